@@ -1,0 +1,14 @@
+# What this project's own programs are built with. None of it reaches a project that uses impetus.
+enable_testing()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+
+add_library(impetus_strict INTERFACE)
+target_link_libraries(impetus_strict INTERFACE impetus::impetus)
+target_include_directories(impetus_strict INTERFACE ${PROJECT_SOURCE_DIR}/examples)
+if(NOT MSVC)
+  target_compile_options(impetus_strict INTERFACE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast
+    -Wnon-virtual-dtor)
+endif()

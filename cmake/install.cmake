@@ -1,0 +1,15 @@
+include(CMakePackageConfigHelpers)
+
+set(destination ${CMAKE_INSTALL_DATADIR}/cmake/impetus)
+install(DIRECTORY include/impetus TYPE INCLUDE)
+install(FILES LICENSE TYPE DOC)
+install(TARGETS impetus EXPORT impetus-targets)
+install(EXPORT impetus-targets NAMESPACE impetus:: DESTINATION ${destination})
+
+configure_file(cmake/impetus-config.cmake.in impetus-config.cmake @ONLY)
+write_basic_package_version_file(impetus-config-version.cmake
+  COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
+install(FILES cmake/Findxsimd.cmake
+              ${PROJECT_BINARY_DIR}/impetus-config.cmake
+              ${PROJECT_BINARY_DIR}/impetus-config-version.cmake
+        DESTINATION ${destination})

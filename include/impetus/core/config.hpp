@@ -1,0 +1,33 @@
+#pragma once
+
+#include <Eigen/Core>
+
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "impetus: -ffast-math would remove the NaN checks and the compensated sums. Build without it."
+#endif
+
+/// Marks a function that both a CPU and a CUDA device may call.
+#ifdef __CUDACC__
+#define IMPETUS_HD __host__ __device__
+#else
+#define IMPETUS_HD
+#endif
+
+// A kernel is compiled once, with all that it calls inlined. That keeps packs in registers at -O2,
+// and gives every caller the same rounding.
+#ifdef __GNUC__
+#define IMPETUS_DETAIL_INLINE __attribute__((always_inline)) inline
+#define IMPETUS_DETAIL_KERNEL __attribute__((noinline, flatten))
+#define IMPETUS_DETAIL_COLD __attribute__((noinline, cold))
+#else
+#define IMPETUS_DETAIL_INLINE inline
+#define IMPETUS_DETAIL_KERNEL
+#define IMPETUS_DETAIL_COLD
+#endif
+
+namespace impetus {
+
+using Eigen::Dynamic;
+using Eigen::Index;
+
+}  // namespace impetus

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <exception>
+#include <impetus/forces/pair_kernel.hpp>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+namespace impetus {
+namespace detail {
+
+/// Below this many bodies, waking a second thread costs more than it saves.
+inline constexpr Index bodies_for_threads = 256;
+
+/// Each thread's own sums. They are added in order, so a result does not depend on timing.
+template <class Vectors>
+struct PairSums {
+  explicit PairSums(Index bodies) : first(bodies) {
+#ifdef _OPENMP
+    if (bodies >= bodies_for_threads) {
+      const Index threads = std::min<Index>(omp_get_max_threads(), 2 * bodies / bodies_for_threads);
+      others.assign(threads - 1, first);
+    }
+#endif
+  }
+
+  /// Calls `work(sums, part, parts)` for each part, and leaves the total in `first`.
+  template <class Work>
+  void gather(Work&& work) {
+    if (others.empty()) return work(first, 0, 1);
+    const int parts = static_cast<int>(others.size()) + 1;
+    std::exception_ptr failure;
+#ifdef _OPENMP
+#pragma omp parallel for schedule(static) num_threads(parts)
+#endif
+    for (int part = 0; part < parts; ++part) {
+      try {
+        work(part == 0 ? first : others[part - 1], part, parts);
+      } catch (...) {
+#ifdef _OPENMP
+#pragma omp critical(impetus_failure)
+#endif
+        failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
+    for (const Vectors& other : others) first.for_each([&](Index k) { first[k] += other[k]; });
+  }
+
+  Vectors first;
+  std::vector<Vectors> others;
+};
+
+}  // namespace detail
+
+/// A central law between every two bodies. `all_pairs` makes it.
+template <class Law>
+struct AllPairs : ForceBase {
+  Law law;
+
+  template <class T, int Dim>
+  static constexpr ForceTraits traits = detail::law_traits<Law, Pair, T, Dim>;
+
+  template <class T, int Dim, int N>
+  auto prepare(const State<T, Dim, N>& state) const {
+    detail::check_law(law, Dim);
+    for (Index i = 0; i < state.size(); ++i) {
+      detail::check_mass<Law>(state, i);
+      detail::check_range<Law>(state, state.position(i), state.position(0));
+    }
+    return detail::PairSums<Field<T, Dim, N>>(state.size());
+  }
+
+  template <class V, class Out, class Vectors>
+  IMPETUS_DETAIL_INLINE void accelerate(const V& view, Out& out,
+                                        detail::PairSums<Vectors>& sums) const {
+    using namespace detail;
+    if constexpr (std::same_as<Vectors, VectorsOf<V>> && !Vectors::tiny) {
+      const PairKernel<Law, V> kernel(law, view);
+      constexpr bool one_block = Vectors::capacity != Dynamic && Vectors::capacity <= Vectors::width;
+      if (one_block || kernel.blocks() == 1) return respond(view, out, 0, kernel.within(0));
+      if constexpr (!one_block) {
+        accelerate_many<V, Out>(view.time(), Access::positions(view), Access::velocities(view),
+                                Access::properties(view), Access::sums(out), sums);
+      }
+    } else {
+      for_each_pair(view, [&](const Law&, Index i, Index j, Index) {
+        accelerate_pair(law, view, out, i, j, 0);
+      });
+    }
+  }
+
+  template <class V>
+  auto potential(const V& view) const {
+    return detail::sum_pair_potentials(*this, view);
+  }
+
+  /// Calls `visit(law, i, j, 0)` for each pair that acts.
+  template <class V, class Visit>
+  IMPETUS_DETAIL_INLINE void for_each_pair(const V& view, Visit&& visit) const {
+    if constexpr (detail::VectorsOf<V>::capacity != 1) {
+      detail::for_bodies(view, [&](Index j) {
+        if (!view.includes(j)) return;
+        for (Index i = 0; i < j; ++i) {
+          if (view.includes(i)) visit(law, i, j, 0);
+        }
+      });
+    }
+  }
+
+ private:
+  template <class V, class Out, class Sum>
+  IMPETUS_DETAIL_INLINE void respond(const V& view, Out& out, Index block, const Sum& sum) const {
+    using namespace detail;
+    const auto factor =
+        response<Across<V>, (VectorsOf<V>::width > 1)>(law, Access::properties(view), block);
+    add_scaled(Access::sums(out), block, factor, sum);
+  }
+
+  /// Takes the view in parts, so that the few-body path never has to store it.
+  template <class V, class Out, class Vectors, class P>
+  IMPETUS_DETAIL_KERNEL void accelerate_many(typename V::Value time, const Vectors& q, const Vectors& v,
+                                             const P& properties, Vectors& a,
+                                             detail::PairSums<Vectors>& sums) const {
+    const V view(time, q, v, properties);
+    Out out(a, properties);
+    const detail::PairKernel<Law, V> kernel(law, view);
+    sums.gather([&](auto& part_sums, Index part, Index parts) { kernel.run(part_sums, part, parts); });
+    for (Index block = 0; block < kernel.blocks(); ++block) {
+      respond(view, out, block, detail::read_vec<detail::Across<V>>(sums.first, block));
+    }
+  }
+};
+
+/// A central law between every two bodies: vectorized, threaded, and each pair met once.
+template <class Law>
+AllPairs<Law> all_pairs(Law law) {
+  return {{}, std::move(law)};
+}
+
+}  // namespace impetus

@@ -1,0 +1,151 @@
+#pragma once
+
+#include <impetus/forces/law.hpp>
+
+namespace impetus {
+namespace detail {
+
+struct NoEnergy {};
+
+template <class S, int Dim>
+using Coordinates = Eigen::Map<const Eigen::Matrix<S, Dynamic, Dim>, 0, Eigen::OuterStride<>>;
+
+template <class S, int Dim>
+using CoordinatesOut = Eigen::Map<Eigen::Matrix<S, Dynamic, Dim>, 0, Eigen::OuterStride<>>;
+
+template <class Map, class Vectors>
+IMPETUS_DETAIL_INLINE Map map_of(Vectors& field, Index bodies) {
+  return Map(bodies > 0 ? &field(0) : nullptr, bodies, Vectors::dimensions,
+             Eigen::OuterStride<>(field.blocks() * Vectors::width));
+}
+
+template <class F, class S, int Dim>
+concept PositionForm = std::invocable<const F&, const S&, const Coordinates<S, Dim>&>;
+
+template <class F, class S, int Dim>
+concept VelocityForm =
+    std::invocable<const F&, const S&, const Coordinates<S, Dim>&, const Coordinates<S, Dim>&>;
+
+template <class F, class S, int Dim>
+concept AddingForm = std::invocable<const F&, const S&, const Coordinates<S, Dim>&,
+                                    const Coordinates<S, Dim>&, CoordinatesOut<S, Dim>&>;
+
+template <class F, class S, int Dim>
+concept AnyForm = PositionForm<F, S, Dim> || VelocityForm<F, S, Dim> || AddingForm<F, S, Dim>;
+
+template <class F, class S, int Dim>
+concept PackedForm = (!DeclaredScalar<F>) && AnyForm<F, Wide<S>, Dim>;
+
+}  // namespace detail
+
+/// The accelerations of a coupled system, from one function. `equations` makes it.
+template <class F, class EnergyFunction = detail::NoEnergy>
+struct Equations : ForceBase {
+  F function;
+  [[no_unique_address]] EnergyFunction energy;
+
+  // If the compiler points here or into the function: one that takes `const auto&` is called on
+  // SIMD packs. Write sin(x) and not std::sin(x), and select(c, a, b) and not `if`; or use scalar().
+  template <class T, int Dim>
+  static constexpr ForceTraits traits{.uses_velocity = !detail::PositionForm<F, T, Dim>,
+                                      .accepts_packs = detail::PackedForm<F, T, Dim>,
+                                      .conservative = !detail::DeclaredNonConservative<F>};
+
+  template <class T, int Dim, int N>
+  void prepare(const State<T, Dim, N>& /*state*/) const {
+    static_assert(detail::AnyForm<F, T, Dim>,
+                  "impetus: equations() takes a function of (t, q), (t, q, v) or (t, q, v, a).");
+  }
+
+  template <class V, class Out>
+  IMPETUS_DETAIL_INLINE void accelerate(const V& view, Out& out) const {
+    using namespace detail;
+    using S = typename V::Value;
+    constexpr int dim = V::dimensions;
+    static_assert(!V::hides,
+                  "impetus: only() cannot limit equations(), which couples all bodies. Return zeros "
+                  "for the others.");
+    if (view.size() == 0) return;
+    const auto q = map_of<Coordinates<S, dim>>(Access::positions(view), view.size());
+    const auto v = map_of<Coordinates<S, dim>>(Access::velocities(view), view.size());
+    if constexpr (PositionForm<F, S, dim>) {
+      add(view, out, function(view.time(), q));
+    } else if constexpr (VelocityForm<F, S, dim>) {
+      add(view, out, function(view.time(), q, v));
+    } else {
+      auto a = map_of<CoordinatesOut<S, dim>>(Access::sums(out), view.size());
+      function(view.time(), q, v, a);
+      for (Index i = 0; i < view.size(); ++i) {
+        if (!any(Access::properties(view).mobile(i) > 0)) a.row(i).setZero();
+      }
+    }
+  }
+
+  /// The user's energy with every velocity zero.
+  template <class V>
+  typename V::Value potential(const V& view) const {
+    if constexpr (std::same_as<EnergyFunction, detail::NoEnergy>) {
+      static_assert(detail::DeclaredNonConservative<F>,
+                    "impetus: the kinetic energy of equations() need not be m v^2 / 2. Give the "
+                    "total as a second argument: equations(f, [](auto t, auto& q, auto& v) {...}).");
+      return 0;
+    } else {
+      return total(view, detail::VectorsOf<V>(view.size()));
+    }
+  }
+
+  template <class V>
+  std::optional<typename V::Value> kinetic_energy(const V& view) const {
+    if constexpr (std::same_as<EnergyFunction, detail::NoEnergy>) {
+      return std::nullopt;
+    } else {
+      return total(view, detail::Access::velocities(view)) - potential(view);
+    }
+  }
+
+ private:
+  template <class V, class Vectors>
+  typename V::Value total(const V& view, const Vectors& velocities) const {
+    using Map = detail::Coordinates<typename V::Value, V::dimensions>;
+    const auto q = detail::map_of<Map>(detail::Access::positions(view), view.size());
+    const auto v = detail::map_of<Map>(velocities, view.size());
+    return static_cast<typename V::Value>(energy(view.time(), q, v));
+  }
+
+  template <class V, class Out, class Result>
+  IMPETUS_DETAIL_INLINE static void add(const V& view, Out& out, const Result& result) {
+    using S = typename V::Value;
+    if constexpr (detail::Number<Result>) {
+      add(view, out, detail::make_vec<S, 1>([&](int) { return static_cast<S>(result); }));
+    } else {
+      static_assert(std::is_base_of_v<Eigen::PlainObjectBase<Result>, Result>,
+                    "impetus: these equations return a lazy Eigen expression, which can dangle. "
+                    "Add .eval(): return (-k * q).eval();");
+      if (result.rows() != view.size() || result.cols() != V::dimensions) {
+        detail::refuse("equations() returned ", result.rows(), " by ", result.cols(),
+                       " accelerations, but the state needs ", view.size(), " by ", V::dimensions,
+                       ": a row for each body.");
+      }
+      for (Index i = 0; i < result.rows(); ++i) {
+        out.add_acceleration(i, detail::make_vec<S, V::dimensions>(
+                                    [&](int axis) { return static_cast<S>(result(i, axis)); }));
+      }
+    }
+  }
+};
+
+/// A coupled system. `q` and `v` are Eigen matrices with a row for each body, so in one dimension
+/// `q(i)` is coordinate i. The function either returns the accelerations, from `(t, q)` or
+/// `(t, q, v)`, or takes `(t, q, v, a)` and adds them to `a`, which allocates nothing at any size.
+template <class F>
+Equations<F> equations(F function) {
+  return {{}, std::move(function), {}};
+}
+
+/// The same, with the system's total energy as a function of `(t, q, v)`.
+template <class F, class EnergyFunction>
+Equations<F, EnergyFunction> equations(F function, EnergyFunction energy) {
+  return {{}, std::move(function), std::move(energy)};
+}
+
+}  // namespace impetus

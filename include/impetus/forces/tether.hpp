@@ -1,0 +1,79 @@
+#pragma once
+
+#include <impetus/forces/central.hpp>
+
+namespace impetus {
+
+/// A central law between one body and a fixed point. `tether` makes it.
+template <class Law, Scalar T = double>
+struct Tether : ForceBase {
+  std::optional<Index> body;  ///< empty once its body has been removed
+  /// The law's `b`: a pinned body at this point, with unit mass and charge and no radius.
+  Components<T> anchor;
+  Law law;
+
+  template <class U, int Dim>
+  static constexpr ForceTraits traits = detail::law_traits<Law, Pair, U, Dim>;
+
+  template <class S>
+  void prepare(const S& state) const {
+    anchor.check("tether's anchor", S::dimensions);
+    detail::check_law(law, S::dimensions);
+    if (!body) return;
+    detail::require_body("a tether", *body, state.size());
+    detail::check_mass<Law>(state, *body);
+    detail::check_range<Law>(state, state.position(*body),
+                             anchor.template as<typename S::Value, S::dimensions>());
+  }
+
+  template <class V, class Out>
+  IMPETUS_DETAIL_INLINE void accelerate(const V& view, Out& out) const {
+    if (!body) return;
+    using namespace detail;
+    const Index i = *body;
+    const auto effect = interact(law, one_body(view, i), anchor_in(view), 0);
+    const auto factor = response<typename V::Value, false>(law, Access::properties(view), i);
+    add_scaled(Access::sums(out), i, effect.on_a, scaled(factor, effect.apart));
+  }
+
+  template <class V>
+  typename V::Value potential(const V& view) const {
+    if (!body || !view.includes(*body)) return 0;
+    return detail::pair_potential(law, detail::one_body(view, *body).body, anchor_in(view).body, 0);
+  }
+
+  void renumber(const Renumbering& renumbering) {
+    if (body) body = renumbering(*body);
+  }
+
+ private:
+  /// In the user's own per-body arrays the anchor shares its body's entry.
+  template <class V>
+  IMPETUS_DETAIL_INLINE detail::MovingIn<V> anchor_in(const V& view) const {
+    using S = typename V::Value;
+    auto end = detail::one_body(view, body.value_or(0));
+    detail::for_axes<V::dimensions>([&](int axis) {
+      end.body.position.data()[axis] = static_cast<S>(anchor[axis]);
+      end.velocity.data()[axis] = 0;
+    });
+    end.body.mass = 1;
+    end.body.charge = 1;
+    end.body.radius = 0;
+    return end;
+  }
+};
+
+/// A central law between `body` and the point `anchor`.
+template <class Law>
+Tether<Law> tether(Index body, const Components<double>& anchor, Law law) {
+  return {{}, body, anchor, std::move(law)};
+}
+
+/// The same, with the anchor kept in the scalar of an Eigen vector.
+template <class Law, class Derived>
+Tether<Law, typename Derived::Scalar> tether(Index body, const Eigen::MatrixBase<Derived>& anchor,
+                                             Law law) {
+  return {{}, body, anchor, std::move(law)};
+}
+
+}  // namespace impetus

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <impetus/analysis/momentum.hpp>
+#include <impetus/analysis/orbit.hpp>
+#include <impetus/forces/all_pairs.hpp>
+#include <impetus/forces/bonds.hpp>
+#include <impetus/forces/coulomb.hpp>
+#include <impetus/forces/drag.hpp>
+#include <impetus/forces/drive.hpp>
+#include <impetus/forces/equations.hpp>
+#include <impetus/forces/evaluate.hpp>
+#include <impetus/forces/gravity.hpp>
+#include <impetus/forces/only.hpp>
+#include <impetus/forces/per_body.hpp>
+#include <impetus/forces/springs.hpp>
+#include <impetus/forces/sum.hpp>
+#include <impetus/forces/tether.hpp>
+#include <impetus/simulation/simulation.hpp>
+#include <impetus/steppers/adaptive.hpp>
+#include <impetus/steppers/euler.hpp>
+#include <impetus/steppers/runge_kutta.hpp>
+#include <impetus/steppers/verlet.hpp>

@@ -1,0 +1,218 @@
+#pragma once
+
+#include <impetus/simulation/clock.hpp>
+#include <impetus/simulation/controller.hpp>
+#include <impetus/simulation/report.hpp>
+#include <impetus/simulation/settings.hpp>
+
+namespace impetus::detail {
+
+/// One request for steps.
+template <class C>
+struct Leg {
+  C target;            ///< land here and return; may be infinite
+  C pause;             ///< return after the step that reaches this, without shortening it
+  std::int64_t steps;  ///< return once the report counts this many
+  int direction;
+};
+
+/// The loop of one method over one shape of field. Every step of a simulation is taken by the same
+/// compiled function, so that no observer can change a rounding.
+template <Method M, class Vectors, bool Fixed, bool Adapts>
+class Engine {
+  using T = typename Vectors::Value;
+  using C = Time<T>;
+  using Worker = typename M::template Worker<Vectors>;
+  using P = Point<Vectors, typename MemoryOf<Worker>::Type>;
+  static constexpr int error_order = [] {
+    if constexpr (Adapts) {
+      static_assert(M::error_order > 0, "impetus: this method has no error estimate: give it a step.");
+      return M::error_order;
+    }
+    return 1;
+  }();
+
+ public:
+  static constexpr int order = M::order;
+
+  Engine(const StepSettings<C>& settings, Index bodies)
+      : settings_(settings),
+        bodies_(bodies),
+        worker_(bodies),
+        blank_(bodies),
+        now_(bodies),
+        other_(bodies),
+        sample_(bodies),
+        controller_({settings.tolerance, settings.position_tolerance, settings.velocity_tolerance}) {}
+
+  /// Starts again from these values. The length of an adaptive step may be kept as a first guess.
+  template <class Source>
+  void restart(const C& time, const Source& q, const Source& v, bool keep_step) {
+    now_.q.assign(q, bodies_);
+    now_.v.assign(v, bodies_);
+    now_.memory = blank_;
+    begin_ = time_ = time;
+    direction_ = 0;
+    if (!keep_step) wanted_ = settings_.first_step;
+  }
+
+  const C& time() const { return time_; }
+  /// The start of the last step.
+  const C& begin() const { return begin_; }
+
+  template <class System>
+  Status run(System& f, const Leg<C>& leg, Report& report) {
+    if (direction_ != leg.direction && !prime(f, leg)) return Status::non_finite;
+    if constexpr (Fixed) {
+      if (!Adapts || settings_.step > 0) return run_fixed(f, leg, report);
+    }
+    if constexpr (Adapts) return run_adaptive(f, leg, report);
+  }
+
+  /// The point at the end of the last step.
+  const P& end() const { return now_; }
+
+  /// The point at a time within the last step: a shorter step of the same method from the same
+  /// start, and so as accurate. Nothing that the next step reads is touched.
+  template <class System>
+  const P& at(System& f, const C& t) {
+    const C slack = min(time_slack(t, t), C(abs(C(time_ - begin_)) / 1024));
+    if (abs(C(t - time_)) <= slack) return now_;
+    if (abs(C(t - begin_)) <= slack) return other_;
+    const T length = static_cast<T>((t - begin_) - begin_carry_);
+    const StepError error = attempt(f, {begin_, t, length, settings_.tolerance}, other_, sample_);
+    if (!error.converged || !finite(sample_)) {
+      throw IntegrationError({.status = error.converged ? Status::non_finite : Status::no_convergence,
+                              .time = static_cast<double>(t)});
+    }
+    return sample_;
+  }
+
+ private:
+  IMPETUS_DETAIL_INLINE static bool finite(const P& point) {
+    using L = typename Vectors::Element;
+    L probe(0);  // Zero times a finite number is zero, and times any other is NaN.
+    point.q.for_each([&](Index e) { probe = mul_add(L(0), L(point.q[e] + point.v[e] + point.a[e]), probe); });
+    return all(probe == L(0));
+  }
+
+  template <class System>
+  IMPETUS_DETAIL_COLD bool prime(System& f, const Leg<C>& leg) {
+    now_.memory = blank_;
+    f(time_, now_.q, now_.v, now_.a);
+    if (!finite(now_)) return false;
+    direction_ = leg.direction;
+    grid_ = {time_, leg.direction * settings_.step, 0};
+    clock_ = {};
+    if constexpr (Adapts) {
+      other_.a.fill(0);
+      Magnitudes start = magnitudes(now_, other_);
+      start.a = start.a_change;
+      controller_.restart(start);
+      if (wanted_ == 0) {
+        const C guess(controller_.first_step(start, static_cast<double>(abs(C(leg.target - time_)))));
+        wanted_ = max(guess, C(1024 * shortest()));
+      }
+    }
+    return true;
+  }
+
+  /// The shortest step that the clock resolves.
+  C shortest() const { return 2 * time_slack(time_, time_) + C(1e-290); }
+
+  template <class System>
+  IMPETUS_DETAIL_KERNEL StepError attempt(System& f, const Interval<T>& interval, const P& from, P& to) {
+    return worker_.step(f, interval, from, to);
+  }
+
+  template <class System>
+  IMPETUS_DETAIL_KERNEL Status run_fixed(System& f, const Leg<C> leg, Report& report) {
+    if (settings_.step < shortest()) return Status::step_underflow;
+    const auto landing = grid_.landing(leg.target);
+    // Tiny fields are worked on as local copies, which stay in registers from step to step.
+    std::conditional_t<Vectors::tiny, Worker, Worker&> worker = worker_;
+    std::conditional_t<Vectors::tiny, P, P&> now = now_;
+    std::conditional_t<Vectors::tiny, P, P&> next = other_;
+    do {
+      const Stride<C> stride = grid_.count == landing.count
+                                   ? landing.stride
+                                   : Stride<C>{grid_.after(grid_.count + 1), grid_.step, false};
+      const Interval<T> interval{time_, stride.end, static_cast<T>(stride.length)};
+      if (!worker.step(f, interval, std::as_const(now), next).converged) return Status::no_convergence;
+      if (!finite(next)) return Status::non_finite;
+      if constexpr (Vectors::tiny) {
+        other_ = now;
+        now_ = now = next;
+      } else {
+        std::swap(now, next);
+      }
+      begin_ = std::exchange(time_, stride.end);
+      ++grid_.count;
+      ++report.steps;
+      if (stride.lands) {
+        if (!landing.on_grid) grid_ = {time_, grid_.step, 0};
+        break;
+      }
+    } while (report.steps < leg.steps && leg.direction * (leg.pause - time_) > 0);
+    return Status::finished;
+  }
+
+  template <class System>
+  IMPETUS_DETAIL_KERNEL Status run_adaptive(System& f, const Leg<C> leg, Report& report) {
+    while (true) {
+      if (report.steps + report.rejected_steps >= settings_.max_steps) return Status::step_limit;
+      const C least = max(settings_.min_step, shortest());
+      wanted_ = min(max(wanted_, least), settings_.max_step);
+      if (wanted_ < least) return Status::step_underflow;
+      const Stride<C> stride =
+          clock_.template next<T>(time_, leg.target, C(leg.direction * wanted_), settings_.max_step);
+      const C length = abs(stride.length);
+      const auto h = static_cast<double>(length);
+      const StepError error = attempt(
+          f, {time_, stride.end, static_cast<T>(stride.length), controller_.tolerance()}, now_, other_);
+      const Magnitudes end = magnitudes(other_, now_);
+      const bool usable = finite(other_) && is_finite(stride.end);
+      double excess = usable && error.converged ? controller_.excess(error, end, h) : unset;
+      // From rest, a first motion has no scale but its own, which no short step can beat.
+      if (excess > 1 && controller_.at_rest() &&
+          length < 1024 * time_slack(time_, is_finite(leg.target) ? leg.target : C(1))) {
+        excess = 1;
+      }
+      if (!(excess <= 1)) {
+        ++report.rejected_steps;
+        if (min(length, wanted_) <= least) return usable ? Status::step_underflow : Status::non_finite;
+        wanted_ = min(length, wanted_) * C(controller_.reject(excess));
+        continue;
+      }
+      const bool shortened = length < wanted_ * C(0.99);
+      if (shortened) controller_.break_trend();
+      const C factor(controller_.accept(excess, end, h));
+      wanted_ = shortened && factor > 1 ? max(wanted_, C(length * factor)) : C(length * factor);
+      begin_carry_ = clock_.carry;
+      clock_.advance(time_, stride);
+      std::swap(now_, other_);
+      begin_ = std::exchange(time_, stride.end);
+      if (++report.steps >= leg.steps || stride.lands || leg.direction * (leg.pause - time_) <= 0) {
+        return Status::finished;
+      }
+    }
+  }
+
+  StepSettings<C> settings_;
+  Index bodies_;
+  Worker worker_;
+  typename MemoryOf<Worker>::Type blank_;
+  P now_;
+  P other_;  ///< the trial during a step, and after it the step's start
+  P sample_;
+  C time_ = 0;
+  C begin_ = 0;
+  C begin_carry_ = 0;
+  int direction_ = 0;  ///< 0 until `now_` has its accelerations
+  FixedClock<C> grid_;
+  AdaptiveClock<C> clock_;
+  C wanted_ = 0;  ///< the length of the next adaptive step
+  Controller<T, error_order> controller_;
+};
+
+}  // namespace impetus::detail

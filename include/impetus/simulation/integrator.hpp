@@ -1,0 +1,96 @@
+#pragma once
+
+#include <impetus/simulation/engine.hpp>
+#include <impetus/simulation/system.hpp>
+#include <variant>
+
+namespace impetus::detail {
+
+/// The engine that suits a stepper and the present bodies, with the force's scratch.
+template <class S, ForceLike F, Stepper Options>
+class Integrator {
+  using T = typename S::Value;
+  using C = Time<T>;
+  using M = typename Options::Method;
+  using Function = System<F, S>;
+
+  static_assert(M::accepts_velocity || !Function::uses_velocity,
+                "impetus: this stepper would lose its order on a force that depends on velocity. Use "
+                "Adaptive, or at a fixed step Rk4 or VelocityVerlet.");
+
+  template <int N>
+  using EngineFor = Engine<M, Field<T, S::dimensions, N>, HasStep<Options>, HasTolerance<Options>>;
+  /// A state of run-time size that holds one body runs as if its type said so.
+  using Engines = std::conditional_t<S::capacity == Dynamic,
+                                     std::variant<EngineFor<Dynamic>, EngineFor<1>>,
+                                     std::variant<EngineFor<S::capacity>>>;
+
+ public:
+  static constexpr int order = M::order;
+
+  /// Checks the set-up, and starts at `state`.
+  Integrator(const S& state, const F& force, const Options& options)
+      : scratch_(prepare(as_force(force), state)),
+        watcher_scratch_(scratch_),
+        engine_(choose(settings_of<T>(options), state.size())) {
+    restart(state, false);
+  }
+
+  /// Starts again from new positions, velocities or time of the same bodies.
+  void restart(const S& state, bool keep_step) {
+    visit([&](auto& engine) {
+      engine.restart(state.time(), Access::positions(state), Access::velocities(state), keep_step);
+    });
+  }
+
+  Status run(const S& state, const F& force, const Leg<C>& leg, Report& report) {
+    Function f{force, Access::properties(state), scratch_};
+    const Status status = visit([&](auto& engine) { return engine.run(f, leg, report); });
+    report.force_evaluations += f.evaluations;
+    return status;
+  }
+
+  C begin() {
+    return visit([](auto& engine) { return engine.begin(); });
+  }
+  C time() {
+    return visit([](auto& engine) { return engine.time(); });
+  }
+
+  /// Sets `state` to the end of the last step.
+  void read(S& state) {
+    visit([&](auto& engine) { write(state, engine.time(), engine.end()); });
+  }
+
+  /// Sets `state` to a time within the last step.
+  void read(S& state, const F& force, const C& t) {
+    Function f{force, Access::properties(state), watcher_scratch_};
+    visit([&](auto& engine) { write(state, t, engine.at(f, t)); });
+  }
+
+ private:
+  static Engines choose(const StepSettings<C>& settings, Index bodies) {
+    if constexpr (S::capacity == Dynamic) {
+      if (bodies == 1) return Engines(std::in_place_index<1>, settings, bodies);
+    }
+    return Engines(std::in_place_index<0>, settings, bodies);
+  }
+
+  template <class Visit>
+  decltype(auto) visit(Visit&& visitor) {
+    return std::visit(visitor, engine_);
+  }
+
+  template <class P>
+  static void write(S& state, const C& t, const P& point) {
+    Access::time(state) = t;
+    Access::positions(state).assign(point.q, state.size());
+    Access::velocities(state).assign(point.v, state.size());
+  }
+
+  typename Function::Scratch scratch_;
+  typename Function::Scratch watcher_scratch_;  ///< so that samples never disturb the steps' own
+  Engines engine_;
+};
+
+}  // namespace impetus::detail
