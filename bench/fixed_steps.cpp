@@ -66,9 +66,11 @@ template <class S, class Options>
 void add_ours(const std::string& name, const Spring& f, Options stepper) {
   bench::add(name, steps, [=] {
     S state;
-    state.add({.mass = f.mass, .position = Vec3(start.data()), .velocity = Vec3(start_velocity.data())});
-    const auto force = tether(0, {0, 0, 0}, Hooke{.stiffness = f.stiffness, .rest_length = f.length}) +
-                       UniformGravity{.acceleration = {0, -f.g, 0}};
+    state.add(
+        {.mass = f.mass, .position = Vec3(start.data()), .velocity = Vec3(start_velocity.data())});
+    const auto force =
+        tether(0, {0, 0, 0}, Hooke{.stiffness = f.stiffness, .rest_length = f.length}) +
+        UniformGravity{.acceleration = {0, -f.g, 0}};
     return [sim = Simulation{state, force, stepper}]() mutable { sim.step(steps); };
   });
 }
@@ -109,7 +111,9 @@ int main(int argc, char** argv) {
     v = {y[3], y[4], y[5]};
   });
   add_loop("Verlet step/odeint", [=](Triple& x, Triple& v) {
-    const auto system = [f](const Triple& q, const Triple& /*v*/, Triple& a, double /*t*/) { a = f(q); };
+    const auto system = [f](const Triple& q, const Triple& /*v*/, Triple& a, double /*t*/) {
+      a = f(q);
+    };
     auto y = std::pair(x, v);
     odeint::velocity_verlet<Triple> stepper;
     for (int n = 0; n < steps; ++n) stepper.do_step(system, y, n * f.h, f.h);

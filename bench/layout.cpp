@@ -15,7 +15,9 @@ struct Vectors {
     std::mt19937 random(1);
     for (double& value : values) value = std::uniform_real_distribution<double>(0, 1)(random);
   }
-  double& operator()(Index body, int axis) { return values[ByAxis ? axis * stride + body : 3 * body + axis]; }
+  double& operator()(Index body, int axis) {
+    return values[ByAxis ? axis * stride + body : 3 * body + axis];
+  }
 
   Pack<double> pack(Index first, int axis) {
     if constexpr (ByAxis) return Pack<double>::load(&(*this)(first, axis));
@@ -32,7 +34,8 @@ void pairs(V& x, V& a) {
   for (Index i = 0; i < x.count; ++i) {
     std::array<P, 3> sum{0, 0, 0};
     for (Index j = 0; j < x.count; j += P::size) {
-      const std::array<P, 3> d{x.pack(j, 0) - x(i, 0), x.pack(j, 1) - x(i, 1), x.pack(j, 2) - x(i, 2)};
+      const std::array<P, 3> d{x.pack(j, 0) - x(i, 0), x.pack(j, 1) - x(i, 1),
+                               x.pack(j, 2) - x(i, 2)};
       const P pull = rsqrt_cubed(d[0] * d[0] + d[1] * d[1] + d[2] * d[2] + 1e-6);
       for (int k = 0; k < 3; ++k) sum[k] += pull * d[k];
     }
@@ -57,7 +60,8 @@ void springs(V& x, V& a, Index jump) {
 template <class V>
 void one_body(V& x, V& v) {
   for (int n = 0; n < 1000; ++n) {
-    const double pull = 0.1 / std::sqrt(x(0, 0) * x(0, 0) + x(0, 1) * x(0, 1) + x(0, 2) * x(0, 2)) - 1;
+    const double pull =
+        0.1 / std::sqrt(x(0, 0) * x(0, 0) + x(0, 1) * x(0, 1) + x(0, 2) * x(0, 2)) - 1;
     for (int k = 0; k < 3; ++k) {
       v(0, k) += 0.01 * pull * x(0, k);
       x(0, k) += 0.01 * v(0, k);
@@ -69,9 +73,8 @@ template <bool ByAxis>
 void add_cases(const std::string& contender) {
   using V = Vectors<ByAxis>;
   const auto add = [&](const char* name, int bodies, double items, auto loop) {
-    bench::add(std::string("layout, ") + name + "/" + contender, items, [=] {
-      return [loop, x = V(bodies), a = V(bodies)]() mutable { loop(x, a); };
-    });
+    bench::add(std::string("layout, ") + name + "/" + contender, items,
+               [=] { return [loop, x = V(bodies), a = V(bodies)]() mutable { loop(x, a); }; });
   };
   constexpr int many = 1 << 18;
   add("pairs", 1024, 1024.0 * 1024, [](V& x, V& a) { pairs(x, a); });

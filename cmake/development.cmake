@@ -12,3 +12,8 @@ if(NOT MSVC)
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast
     -Wnon-virtual-dtor)
 endif()
+
+function(impetus_add_program name)
+  add_executable(${name} ${ARGN})
+  target_link_libraries(${name} PRIVATE impetus_strict)
+endfunction()

@@ -34,8 +34,9 @@ T gravitational_parameter(const State<T, Dim, N>& state, Index primary, const T&
 template <class T>
 std::array<Vec<T, 3>, 2> orbit_axes(const T& node, const T& inclination) {
   const T tilt = impetus::cos(inclination);
-  return {Vec<T, 3>{impetus::cos(node), impetus::sin(node), T(0)},
-          Vec<T, 3>{-impetus::sin(node) * tilt, impetus::cos(node) * tilt, impetus::sin(inclination)}};
+  return {
+      Vec<T, 3>{impetus::cos(node), impetus::sin(node), T(0)},
+      Vec<T, 3>{-impetus::sin(node) * tilt, impetus::cos(node) * tilt, impetus::sin(inclination)}};
 }
 
 }  // namespace detail

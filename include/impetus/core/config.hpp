@@ -3,7 +3,8 @@
 #include <Eigen/Core>
 
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
-#error "impetus: -ffast-math would remove the NaN checks and the compensated sums. Build without it."
+#error \
+    "impetus: -ffast-math would remove the NaN checks and the compensated sums. Build without it."
 #endif
 
 /// Marks a function that both a CPU and a CUDA device may call.

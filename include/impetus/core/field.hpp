@@ -35,12 +35,26 @@ class Field {
   }
 
   // A fixed field is copied element by element: a copy of bytes would force it out of registers.
-  Field(const Field&) requires(N == Dynamic) = default;
-  Field(Field&&) noexcept requires(N == Dynamic) = default;
-  Field& operator=(const Field&) requires(N == Dynamic) = default;
-  Field& operator=(Field&&) noexcept requires(N == Dynamic) = default;
-  Field(const Field& other) requires(N != Dynamic) { *this = other; }
-  Field& operator=(const Field& other) requires(N != Dynamic) {
+  Field(const Field&)
+    requires(N == Dynamic)
+  = default;
+  Field(Field&&) noexcept
+    requires(N == Dynamic)
+  = default;
+  Field& operator=(const Field&)
+    requires(N == Dynamic)
+  = default;
+  Field& operator=(Field&&) noexcept
+    requires(N == Dynamic)
+  = default;
+  Field(const Field& other)
+    requires(N != Dynamic)
+  {
+    *this = other;
+  }
+  Field& operator=(const Field& other)
+    requires(N != Dynamic)
+  {
     for_each([&](Index k) { elements_[k] = other[k]; });
     return *this;
   }
@@ -99,7 +113,9 @@ class Field {
   const T* data() const { return reinterpret_cast<const T*>(elements_.data()); }
 
   // A constant offset is what lets the compiler keep a lone body in registers.
-  Index offset(Index body, int axis) const { return N == 1 ? axis : axis * blocks() * width + body; }
+  Index offset(Index body, int axis) const {
+    return N == 1 ? axis : axis * blocks() * width + body;
+  }
 
   template <class Matrix, class Pointer>
   auto map(Pointer values, Index bodies) const {

@@ -38,18 +38,30 @@ concept Mixable = Number<A> && Number<B> && (Scalar<A> || Scalar<B>);
     using std::name;               \
     return name(x);                \
   }
-#define IMPETUS_DETAIL_BINARY(name)                                      \
-  template <class A, class B>                                            \
-    requires detail::Mixable<A, B>                                       \
-  IMPETUS_HD std::common_type_t<A, B> name(const A& x, const B& y) {     \
-    using std::name;                                                     \
-    using Common = std::common_type_t<A, B>;                             \
-    return name(static_cast<Common>(x), static_cast<Common>(y));         \
+#define IMPETUS_DETAIL_BINARY(name)                                  \
+  template <class A, class B>                                        \
+    requires detail::Mixable<A, B>                                   \
+  IMPETUS_HD std::common_type_t<A, B> name(const A& x, const B& y) { \
+    using std::name;                                                 \
+    using Common = std::common_type_t<A, B>;                         \
+    return name(static_cast<Common>(x), static_cast<Common>(y));     \
   }
 IMPETUS_DETAIL_FOR_UNARY_MATH(IMPETUS_DETAIL_UNARY)
 IMPETUS_DETAIL_FOR_BINARY_MATH(IMPETUS_DETAIL_BINARY)
 #undef IMPETUS_DETAIL_UNARY
 #undef IMPETUS_DETAIL_BINARY
+
+/// A whole power of a pack, by multiplication: faster than the general one, and more precise.
+template <class T, std::integral Exponent>
+Pack<T> pow(const Pack<T>& x, const Exponent& exponent) {
+  Pack<T> result = 1;
+  Pack<T> square = x;
+  for (Exponent rest = exponent; rest != 0; rest /= 2) {
+    if (rest % 2 != 0) result *= square;
+    square *= square;
+  }
+  return exponent >= 0 ? result : 1 / result;
+}
 
 /// `condition ? a : b`, lane by lane. Both branches are evaluated.
 template <detail::Number A, detail::Number B>

@@ -59,13 +59,13 @@ concept Method = requires {
 /// - `position_tolerance`, `velocity_tolerance`: absolute errors allowed on top of that.
 /// - `first_step`, `min_step`, `max_step`: lengths, always positive.
 /// - `max_steps`: the steps allowed in one call, rejected ones included.
-#define IMPETUS_DETAIL_TOLERANCE_FIELDS(T)                    \
-  std::optional<double> tolerance = std::nullopt;             \
-  double position_tolerance = 0;                              \
-  double velocity_tolerance = 0;                              \
-  std::optional<Param<T>> first_step = std::nullopt;          \
-  Param<T> min_step = 0;                                      \
-  std::optional<Param<T>> max_step = std::nullopt;            \
+#define IMPETUS_DETAIL_TOLERANCE_FIELDS(T)           \
+  std::optional<double> tolerance = std::nullopt;    \
+  double position_tolerance = 0;                     \
+  double velocity_tolerance = 0;                     \
+  std::optional<Param<T>> first_step = std::nullopt; \
+  Param<T> min_step = 0;                             \
+  std::optional<Param<T>> max_step = std::nullopt;   \
   std::int64_t max_steps = 100'000'000
 
 /// Any method, at a fixed step.

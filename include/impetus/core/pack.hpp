@@ -8,6 +8,13 @@
 #include <impetus/core/config.hpp>
 #include <type_traits>
 
+// GCC 12 mistakes the don't-care operands of its own AVX-512 intrinsics for uninitialized values.
+#if defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#endif
+
 #if !defined(IMPETUS_NO_XSIMD) && __has_include(<xsimd/xsimd.hpp>)
 #define IMPETUS_DETAIL_XSIMD
 #include <xsimd/xsimd.hpp>
@@ -20,13 +27,6 @@
   X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh)
 #define IMPETUS_DETAIL_FOR_BINARY_MATH(X) X(pow) X(atan2) X(min) X(max)
 // clang-format on
-
-// GCC 12 mistakes the don't-care operands of its own AVX-512 intrinsics for uninitialized values.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wuninitialized"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#endif
 
 namespace impetus {
 namespace detail {
@@ -144,7 +144,7 @@ class Pack {
   // xsimd's own negation is 0 - a, which compilers cannot fold into a multiply-add.
   friend Pack operator-(Pack a) { return a * -1; }
 
-#define IMPETUS_DETAIL_ARITHMETIC(op)                                      \
+#define IMPETUS_DETAIL_ARITHMETIC(op)                                        \
   friend Pack operator op(Pack a, Pack b) { return wrap(a.raw_ op b.raw_); } \
   Pack& operator op##=(Pack b) { return *this = *this op b; }
   IMPETUS_DETAIL_ARITHMETIC(+)

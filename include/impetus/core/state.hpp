@@ -8,12 +8,12 @@ namespace impetus {
 /// One body, as `State::add` takes it.
 template <Scalar T, int Dim>
 struct Body {
-  T mass = 1;                       ///< kg; zero makes a tracer, which only gravity can move
+  T mass = 1;                        ///< kg; zero makes a tracer, which only gravity can move
   Components<T, Dim> position = {};  ///< m
   Components<T, Dim> velocity = {};  ///< m/s
-  T charge = 0;                     ///< C
-  T radius = 0;                     ///< m
-  bool pinned = false;              ///< a pinned body exerts forces, and never moves
+  T charge = 0;                      ///< C
+  T radius = 0;                      ///< m
+  bool pinned = false;               ///< a pinned body exerts forces, and never moves
 };
 
 namespace detail {
@@ -81,7 +81,8 @@ class State {
     const auto require_shape = [&](const char* name, const auto& matrix) {
       if (matrix.rows() != masses.size() || matrix.cols() != Dim) {
         detail::refuse(name, " is ", matrix.rows(), " by ", matrix.cols(), ", but must be ",
-                       masses.size(), " by ", Dim, ": a row for each mass, a column for each axis.");
+                       masses.size(), " by ", Dim,
+                       ": a row for each mass, a column for each axis.");
       }
     };
     require_shape("the matrix of positions", positions);

@@ -36,7 +36,8 @@ IMPETUS_HD IMPETUS_DETAIL_INLINE Vec<S, Dim> scaled(const Param<S>& factor, cons
 }
 
 template <class S, int Dim>
-IMPETUS_HD IMPETUS_DETAIL_INLINE Vec<S, Dim> difference(const Vec<S, Dim>& a, const Vec<S, Dim>& b) {
+IMPETUS_HD IMPETUS_DETAIL_INLINE Vec<S, Dim> difference(const Vec<S, Dim>& a,
+                                                        const Vec<S, Dim>& b) {
   return make_vec<S, Dim>([&](int axis) { return a.data()[axis] - b.data()[axis]; });
 }
 
@@ -61,7 +62,8 @@ class Components {
 
   template <detail::Number... Values>
     requires(sizeof...(Values) > 0)
-  Components(const Values&... values) : values_{static_cast<T>(values)...}, size_(sizeof...(Values)) {
+  Components(const Values&... values)
+      : values_{static_cast<T>(values)...}, size_(sizeof...(Values)) {
     check_length<sizeof...(Values)>();
   }
 

@@ -78,7 +78,8 @@ struct AllPairs : ForceBase {
     using namespace detail;
     if constexpr (std::same_as<Vectors, VectorsOf<V>> && !Vectors::tiny) {
       const PairKernel<Law, V> kernel(law, view);
-      constexpr bool one_block = Vectors::capacity != Dynamic && Vectors::capacity <= Vectors::width;
+      constexpr bool one_block =
+          Vectors::capacity != Dynamic && Vectors::capacity <= Vectors::width;
       if (one_block || kernel.blocks() == 1) return respond(view, out, 0, kernel.within(0));
       if constexpr (!one_block) {
         accelerate_many<V, Out>(view.time(), Access::positions(view), Access::velocities(view),
@@ -120,13 +121,14 @@ struct AllPairs : ForceBase {
 
   /// Takes the view in parts, so that the few-body path never has to store it.
   template <class V, class Out, class Vectors, class P>
-  IMPETUS_DETAIL_KERNEL void accelerate_many(typename V::Value time, const Vectors& q, const Vectors& v,
-                                             const P& properties, Vectors& a,
+  IMPETUS_DETAIL_KERNEL void accelerate_many(typename V::Value time, const Vectors& q,
+                                             const Vectors& v, const P& properties, Vectors& a,
                                              detail::PairSums<Vectors>& sums) const {
     const V view(time, q, v, properties);
     Out out(a, properties);
     const detail::PairKernel<Law, V> kernel(law, view);
-    sums.gather([&](auto& part_sums, Index part, Index parts) { kernel.run(part_sums, part, parts); });
+    sums.gather(
+        [&](auto& part_sums, Index part, Index parts) { kernel.run(part_sums, part, parts); });
     for (Index block = 0; block < kernel.blocks(); ++block) {
       respond(view, out, block, detail::read_vec<detail::Across<V>>(sums.first, block));
     }

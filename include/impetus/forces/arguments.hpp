@@ -34,7 +34,8 @@ class BodyState {
                      " values, but the state has ", count_, " bodies.");
     }
     const auto* first = std::data(values) + lanes_.first;
-    if constexpr (detail::is_pack<S> && std::is_arithmetic_v<std::remove_cvref_t<decltype(*first)>>) {
+    if constexpr (detail::is_pack<S> &&
+                  std::is_arithmetic_v<std::remove_cvref_t<decltype(*first)>>) {
       const Index real = std::min<Index>(lanes_.ring, count_ - lanes_.first);
       const S run = real == S::size
                         ? S::generate([&](int lane) { return first[lane]; })

@@ -7,8 +7,8 @@ namespace impetus::detail {
 
 template <class S, int Dim>
 IMPETUS_DETAIL_INLINE Pair<S, Dim> make_pair_of(const BodyState<S, Dim>& a,
-                                                const BodyState<S, Dim>& b, const Vec<S, Dim>& apart,
-                                                const S& r2, Index bond) {
+                                                const BodyState<S, Dim>& b,
+                                                const Vec<S, Dim>& apart, const S& r2, Index bond) {
   S r;
   S inv_r;
   if constexpr (has_rsqrt_estimate<S>) {
@@ -41,8 +41,9 @@ IMPETUS_DETAIL_INLINE S central_law(const Law& law, const BodyState<S, Dim>& a,
   } else {
     return S::generate([&](int lane) -> Lane<S> {
       if (!holds_in_lane(wanted, lane)) return 0;
-      return central_law(law, body_in_lane(a, lane), body_in_lane(b, lane), vec_in_lane(apart, lane),
-                         r2[lane], vec_in_lane(velocity, lane), bond, true);
+      return central_law(law, body_in_lane(a, lane), body_in_lane(b, lane),
+                         vec_in_lane(apart, lane), r2[lane], vec_in_lane(velocity, lane), bond,
+                         true);
     });
   }
 }
@@ -79,8 +80,8 @@ IMPETUS_DETAIL_INLINE S intensity(const Law& law, const Moving<S, Dim>& a, const
 }
 
 template <class Law, class S, int Dim>
-IMPETUS_DETAIL_INLINE Interaction<S, Dim> interaction(const Moving<S, Dim>& a, const Moving<S, Dim>& b,
-                                                      const S& intensity) {
+IMPETUS_DETAIL_INLINE Interaction<S, Dim> interaction(const Moving<S, Dim>& a,
+                                                      const Moving<S, Dim>& b, const S& intensity) {
   return {difference(a.body.position, b.body.position), times_coupling<Law>(b.body, intensity),
           times_coupling<Law>(a.body, intensity)};
 }
@@ -104,8 +105,8 @@ IMPETUS_DETAIL_INLINE MovingIn<V> one_body(const V& view, Index i) {
 
 /// Adds the accelerations that bodies i and j give each other.
 template <class Law, class V, class Out>
-IMPETUS_DETAIL_INLINE void accelerate_pair(const Law& law, const V& view, Out& out, Index i, Index j,
-                                           Index bond) {
+IMPETUS_DETAIL_INLINE void accelerate_pair(const Law& law, const V& view, Out& out, Index i,
+                                           Index j, Index bond) {
   using S = typename V::Value;
   const auto& properties = Access::properties(view);
   const auto effect = interact(law, one_body(view, i), one_body(view, j), bond);
@@ -126,12 +127,14 @@ Vec<S, Dim> pair_force(const Law& law, const Moving<S, Dim>& a, const Moving<S, 
 /// The potential energy of a pair. Where it is singular at zero distance, so is the result, unless
 /// one of the bodies does not couple to the law.
 template <class Law, class S, int Dim>
-S pair_potential(const Law& law, const BodyState<S, Dim>& a, const BodyState<S, Dim>& b, Index bond) {
+S pair_potential(const Law& law, const BodyState<S, Dim>& a, const BodyState<S, Dim>& b,
+                 Index bond) {
   const Vec<S, Dim> apart = difference(a.position, b.position);
   const S r2 = dot(apart, apart);
   const S r = impetus::sqrt(r2);
   const S inv_r = S(1) / r;
-  const S unit = law_potential<S>(law, Pair<S, Dim>{r, r2, inv_r, scaled(inv_r, apart), a, b, a.time, bond});
+  const S unit =
+      law_potential<S>(law, Pair<S, Dim>{r, r2, inv_r, scaled(inv_r, apart), a, b, a.time, bond});
   const S weight = times_coupling<Law>(b, S(1));
   const auto coupled = weight != S(0) && times_coupling<Law>(a, S(1)) != S(0);
   return select(coupled, times_coupling<Law>(a, weight * unit), S(0));
@@ -144,7 +147,8 @@ typename V::Value sum_pair_potentials(const F& force, const V& view) {
   S sum = 0;
   S carry = 0;  // Compensated, since there may be millions of terms.
   force.for_each_pair(view, [&](const auto& law, Index i, Index j, Index bond) {
-    const S term = pair_potential(law, one_body(view, i).body, one_body(view, j).body, bond) + carry;
+    const S term =
+        pair_potential(law, one_body(view, i).body, one_body(view, j).body, bond) + carry;
     const S next = sum + term;
     carry = is_finite(next) ? term - (next - sum) : S(0);
     sum = next;
@@ -158,9 +162,11 @@ void check_range(const S& state, const Vec<typename S::Value, S::dimensions>& a,
                  const Vec<typename S::Value, S::dimensions>& b) {
   using T = typename S::Value;
   const T r = impetus::sqrt(dot(difference(a, b), difference(a, b)));
-  static const T reach = impetus::pow(T(Limits<T>::min()), T(coupling_of<Law> == Coupling::none ? -0.5 : -1.0 / 3));
+  static const T reach =
+      impetus::pow(T(Limits<T>::min()), T(coupling_of<Law> == Coupling::none ? -0.5 : -1.0 / 3));
   if (any(r > reach)) {
-    refuse("at t = ", state.time(), " bodies lie ", r, " apart, but this scalar type keeps a pair force's precision only up to ", reach,
+    refuse("at t = ", state.time(), " bodies lie ", r,
+           " apart, but this scalar type keeps a pair force's precision only up to ", reach,
            ". Use double, or a larger unit of length.");
   }
 }

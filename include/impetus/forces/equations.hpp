@@ -13,10 +13,20 @@ using Coordinates = Eigen::Map<const Eigen::Matrix<S, Dynamic, Dim>, 0, Eigen::O
 template <class S, int Dim>
 using CoordinatesOut = Eigen::Map<Eigen::Matrix<S, Dynamic, Dim>, 0, Eigen::OuterStride<>>;
 
-template <class Map, class Vectors>
-IMPETUS_DETAIL_INLINE Map map_of(Vectors& field, Index bodies) {
-  return Map(bodies > 0 ? &field(0) : nullptr, bodies, Vectors::dimensions,
-             Eigen::OuterStride<>(field.blocks() * Vectors::width));
+/// A field as an Eigen matrix. In a field for one body every row is that body: the compiler then
+/// sees no overrun in a function for several, which never runs on it.
+template <class Vectors>
+IMPETUS_DETAIL_INLINE auto map_of(Vectors& field, Index bodies) {
+  using Plain = Eigen::Matrix<typename Vectors::Value, Dynamic, Vectors::dimensions>;
+  using Matrix = std::conditional_t<std::is_const_v<Vectors>, const Plain, Plain>;
+  if constexpr (Vectors::capacity == 1) {
+    using Stride = Eigen::Stride<Dynamic, Dynamic>;
+    return Eigen::Map<Matrix, 0, Stride>(&field(0), bodies, Vectors::dimensions, Stride(1, 0));
+  } else {
+    return Eigen::Map<Matrix, 0, Eigen::OuterStride<>>(
+        bodies > 0 ? &field(0) : nullptr, bodies, Vectors::dimensions,
+        Eigen::OuterStride<>(field.blocks() * Vectors::width));
+  }
 }
 
 template <class F, class S, int Dim>
@@ -45,7 +55,8 @@ struct Equations : ForceBase {
   [[no_unique_address]] EnergyFunction energy;
 
   // If the compiler points here or into the function: one that takes `const auto&` is called on
-  // SIMD packs. Write sin(x) and not std::sin(x), and select(c, a, b) and not `if`; or use scalar().
+  // SIMD packs. Write sin(x) and not std::sin(x), and select(c, a, b) and not `if`; or use
+  // scalar().
   template <class T, int Dim>
   static constexpr ForceTraits traits{.uses_velocity = !detail::PositionForm<F, T, Dim>,
                                       .accepts_packs = detail::PackedForm<F, T, Dim>,
@@ -62,18 +73,19 @@ struct Equations : ForceBase {
     using namespace detail;
     using S = typename V::Value;
     constexpr int dim = V::dimensions;
-    static_assert(!V::hides,
-                  "impetus: only() cannot limit equations(), which couples all bodies. Return zeros "
-                  "for the others.");
+    static_assert(
+        !V::hides,
+        "impetus: only() cannot limit equations(), which couples all bodies. Return zeros "
+        "for the others.");
     if (view.size() == 0) return;
-    const auto q = map_of<Coordinates<S, dim>>(Access::positions(view), view.size());
-    const auto v = map_of<Coordinates<S, dim>>(Access::velocities(view), view.size());
+    const auto q = map_of(Access::positions(view), view.size());
+    const auto v = map_of(Access::velocities(view), view.size());
     if constexpr (PositionForm<F, S, dim>) {
       add(view, out, function(view.time(), q));
     } else if constexpr (VelocityForm<F, S, dim>) {
       add(view, out, function(view.time(), q, v));
     } else {
-      auto a = map_of<CoordinatesOut<S, dim>>(Access::sums(out), view.size());
+      auto a = map_of(Access::sums(out), view.size());
       function(view.time(), q, v, a);
       for (Index i = 0; i < view.size(); ++i) {
         if (!any(Access::properties(view).mobile(i) > 0)) a.row(i).setZero();
@@ -85,9 +97,10 @@ struct Equations : ForceBase {
   template <class V>
   typename V::Value potential(const V& view) const {
     if constexpr (std::same_as<EnergyFunction, detail::NoEnergy>) {
-      static_assert(detail::DeclaredNonConservative<F>,
-                    "impetus: the kinetic energy of equations() need not be m v^2 / 2. Give the "
-                    "total as a second argument: equations(f, [](auto t, auto& q, auto& v) {...}).");
+      static_assert(
+          detail::DeclaredNonConservative<F>,
+          "impetus: the kinetic energy of equations() need not be m v^2 / 2. Give the "
+          "total as a second argument: equations(f, [](auto t, auto& q, auto& v) {...}).");
       return 0;
     } else {
       return total(view, detail::VectorsOf<V>(view.size()));
@@ -106,9 +119,8 @@ struct Equations : ForceBase {
  private:
   template <class V, class Vectors>
   typename V::Value total(const V& view, const Vectors& velocities) const {
-    using Map = detail::Coordinates<typename V::Value, V::dimensions>;
-    const auto q = detail::map_of<Map>(detail::Access::positions(view), view.size());
-    const auto v = detail::map_of<Map>(velocities, view.size());
+    const auto q = detail::map_of(detail::Access::positions(view), view.size());
+    const auto v = detail::map_of(velocities, view.size());
     return static_cast<typename V::Value>(energy(view.time(), q, v));
   }
 

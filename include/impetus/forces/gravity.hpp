@@ -22,7 +22,9 @@ struct UniformGravity {
     return -detail::dot(acceleration.template as<S, Dim>(), body.position);
   }
 
-  void check(int dimensions) const { acceleration.check("UniformGravity.acceleration", dimensions); }
+  void check(int dimensions) const {
+    acceleration.check("UniformGravity.acceleration", dimensions);
+  }
 };
 
 /// Newton's gravity with Plummer softening, a central law: the potential is

@@ -115,11 +115,13 @@ template <class Law, template <class, int> class Subject, class T, int Dim>
 inline constexpr ForceTraits law_traits = [] {
   using S = std::conditional_t<TakesWhole<Law, Subject, T, Dim>, T, Lane<T>>;
   // If the compiler points here or into the law: a law that takes `const auto&` is called on SIMD
-  // packs. Write sin(x) and not std::sin(x), and select(c, a, b) and not `if`; or wrap it in scalar().
-  static_assert(Accepts<Law, Subject<S, Dim>, Vec<S, Dim>>,
-                "impetus: a law must be a const callable that takes (const auto& body_or_pair), and "
-                "optionally (const auto& velocity). If it names a type, its scalar and dimension "
-                "must be the state's.");
+  // packs. Write sin(x) and not std::sin(x), and select(c, a, b) and not `if`; or wrap it in
+  // scalar().
+  static_assert(
+      Accepts<Law, Subject<S, Dim>, Vec<S, Dim>>,
+      "impetus: a law must be a const callable that takes (const auto& body_or_pair), and "
+      "optionally (const auto& velocity). If it names a type, its scalar and dimension "
+      "must be the state's.");
   return ForceTraits{.uses_velocity = !std::invocable<const Law&, const Subject<S, Dim>&>,
                      .accepts_packs = true,
                      .conservative = !DeclaredNonConservative<Law>};
@@ -190,7 +192,8 @@ template <class Law, class S>
 void check_mass(const S& state, Index i) {
   using T = typename S::Value;
   const auto& properties = Access::properties(state);
-  const T& feels = coupling_of<Law> == Coupling::charge ? properties.charge(i) : properties.mobile(i);
+  const T& feels =
+      coupling_of<Law> == Coupling::charge ? properties.charge(i) : properties.mobile(i);
   if (coupling_of<Law> != Coupling::mass &&
       any(properties.mass(i) == T(0) && properties.mobile(i) * feels != T(0))) {
     refuse("mass of body ", i,

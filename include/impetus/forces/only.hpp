@@ -19,8 +19,7 @@ struct Only : ForceBase {
     auto properties = restricted(detail::Access::properties(state));
     auto visible = state;
     detail::Access::properties(visible) = properties;
-    return std::pair(std::move(properties),
-                     detail::prepare(detail::as_force(force), visible));
+    return std::pair(std::move(properties), detail::prepare(detail::as_force(force), visible));
   }
 
   template <class V, class Out, class Scratch>

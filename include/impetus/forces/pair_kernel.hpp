@@ -37,7 +37,8 @@ class PairKernel {
     for (int shift = 1; 2 * shift <= ring; ++shift) {
       Block turned;
       turn(turned, block, ring, shift);
-      const auto effect = interact(law_, block.moving, turned.moving, 0, block.included > 0 && turned.included > 0);
+      const auto effect =
+          interact(law_, block.moving, turned.moving, 0, block.included > 0 && turned.included > 0);
       for_axes<dim>([&](int axis) {
         sum.data()[axis] = mul_add(effect.on_a, effect.apart.data()[axis], sum.data()[axis]);
       });
@@ -65,7 +66,6 @@ class PairKernel {
         between(sums, index, first, std::min({index, first + span, sources}));
       }
     }
-
   }
 
  private:
@@ -110,7 +110,11 @@ class PairKernel {
       sweep(sums, row, gathered, first, last);
       unroll<rows>([&](auto k) {
         for_axes<dim>([&](int axis) {
-          sums(index * width + lane + k, axis) += sum_of_lanes(gathered[k].data()[axis]);
+          if constexpr (packed) {
+            sums(index * width + lane + k, axis) += sum_of_lanes(gathered[k].data()[axis]);
+          } else {
+            sums(index, axis) += gathered[k].data()[axis];
+          }
         });
       });
     }

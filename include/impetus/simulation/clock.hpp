@@ -63,7 +63,8 @@ struct AdaptiveClock {
       return {target, remaining, true};
     }
     // The clock must advance by the very length that the method uses.
-    const C length = static_cast<C>(static_cast<T>(abs(remaining) < 2 * abs(wanted) ? C(remaining / 2) : wanted));
+    const C length = static_cast<C>(
+        static_cast<T>(abs(remaining) < 2 * abs(wanted) ? C(remaining / 2) : wanted));
     return {now + (length + carry), length, false};
   }
 

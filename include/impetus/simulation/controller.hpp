@@ -68,7 +68,8 @@ class Controller {
   /// A first step, from the time in which the motion changes much. `span` may be infinite.
   double first_step(const Magnitudes& start, double span) const {
     const double blind = std::isfinite(span) ? span / 16 : 1e-6;
-    const double scale = start.a > 0 ? std::max(start.v / start.a, std::sqrt(start.q / start.a)) : 0;
+    const double scale =
+        start.a > 0 ? std::max(start.v / start.a, std::sqrt(start.q / start.a)) : 0;
     if (!(scale > 0 && std::isfinite(scale))) return blind;
     return scale * std::pow(tolerances_.relative, 1.0 / ErrorOrder) / 2;
   }
@@ -94,7 +95,8 @@ class Controller {
     // An error far below the tolerance is often rounding or luck, and tells of no trend.
     const double trend_error = std::max(log_error, -7.0);
     if (history_.has_trend) {
-      const double trend = log_step - history_.log_step + (history_.log_error - trend_error) * exponent;
+      const double trend =
+          log_step - history_.log_step + (history_.log_error - trend_error) * exponent;
       change += std::min(trend, 0.0);
     }
     change = std::clamp(change, -2.0, history_.rejected ? 0.0 : 2.0);

@@ -26,7 +26,8 @@ class Engine {
   using P = Point<Vectors, typename MemoryOf<Worker>::Type>;
   static constexpr int error_order = [] {
     if constexpr (Adapts) {
-      static_assert(M::error_order > 0, "impetus: this method has no error estimate: give it a step.");
+      static_assert(M::error_order > 0,
+                    "impetus: this method has no error estimate: give it a step.");
       return M::error_order;
     }
     return 1;
@@ -43,7 +44,8 @@ class Engine {
         now_(bodies),
         other_(bodies),
         sample_(bodies),
-        controller_({settings.tolerance, settings.position_tolerance, settings.velocity_tolerance}) {}
+        controller_(
+            {settings.tolerance, settings.position_tolerance, settings.velocity_tolerance}) {}
 
   /// Starts again from these values. The length of an adaptive step may be kept as a first guess.
   template <class Source>
@@ -82,8 +84,9 @@ class Engine {
     const T length = static_cast<T>((t - begin_) - begin_carry_);
     const StepError error = attempt(f, {begin_, t, length, settings_.tolerance}, other_, sample_);
     if (!error.converged || !finite(sample_)) {
-      throw IntegrationError({.status = error.converged ? Status::non_finite : Status::no_convergence,
-                              .time = static_cast<double>(t)});
+      throw IntegrationError(
+          {.status = error.converged ? Status::non_finite : Status::no_convergence,
+           .time = static_cast<double>(t)});
     }
     return sample_;
   }
@@ -92,7 +95,8 @@ class Engine {
   IMPETUS_DETAIL_INLINE static bool finite(const P& point) {
     using L = typename Vectors::Element;
     L probe(0);  // Zero times a finite number is zero, and times any other is NaN.
-    point.q.for_each([&](Index e) { probe = mul_add(L(0), L(point.q[e] + point.v[e] + point.a[e]), probe); });
+    point.q.for_each(
+        [&](Index e) { probe = mul_add(L(0), L(point.q[e] + point.v[e] + point.a[e]), probe); });
     return all(probe == L(0));
   }
 
@@ -110,7 +114,8 @@ class Engine {
       start.a = start.a_change;
       controller_.restart(start);
       if (wanted_ == 0) {
-        const C guess(controller_.first_step(start, static_cast<double>(abs(C(leg.target - time_)))));
+        const C guess(
+            controller_.first_step(start, static_cast<double>(abs(C(leg.target - time_)))));
         wanted_ = max(guess, C(1024 * shortest()));
       }
     }
@@ -121,7 +126,8 @@ class Engine {
   C shortest() const { return 2 * time_slack(time_, time_) + C(1e-290); }
 
   template <class System>
-  IMPETUS_DETAIL_KERNEL StepError attempt(System& f, const Interval<T>& interval, const P& from, P& to) {
+  IMPETUS_DETAIL_KERNEL StepError attempt(System& f, const Interval<T>& interval, const P& from,
+                                          P& to) {
     return worker_.step(f, interval, from, to);
   }
 
@@ -138,7 +144,8 @@ class Engine {
                                    ? landing.stride
                                    : Stride<C>{grid_.after(grid_.count + 1), grid_.step, false};
       const Interval<T> interval{time_, stride.end, static_cast<T>(stride.length)};
-      if (!worker.step(f, interval, std::as_const(now), next).converged) return Status::no_convergence;
+      if (!worker.step(f, interval, std::as_const(now), next).converged)
+        return Status::no_convergence;
       if (!finite(next)) return Status::non_finite;
       if constexpr (Vectors::tiny) {
         other_ = now;
@@ -164,12 +171,13 @@ class Engine {
       const C least = max(settings_.min_step, shortest());
       wanted_ = min(max(wanted_, least), settings_.max_step);
       if (wanted_ < least) return Status::step_underflow;
-      const Stride<C> stride =
-          clock_.template next<T>(time_, leg.target, C(leg.direction * wanted_), settings_.max_step);
+      const Stride<C> stride = clock_.template next<T>(
+          time_, leg.target, C(leg.direction * wanted_), settings_.max_step);
       const C length = abs(stride.length);
       const auto h = static_cast<double>(length);
-      const StepError error = attempt(
-          f, {time_, stride.end, static_cast<T>(stride.length), controller_.tolerance()}, now_, other_);
+      const StepError error =
+          attempt(f, {time_, stride.end, static_cast<T>(stride.length), controller_.tolerance()},
+                  now_, other_);
       const Magnitudes end = magnitudes(other_, now_);
       const bool usable = finite(other_) && is_finite(stride.end);
       double excess = usable && error.converged ? controller_.excess(error, end, h) : unset;
@@ -180,7 +188,8 @@ class Engine {
       }
       if (!(excess <= 1)) {
         ++report.rejected_steps;
-        if (min(length, wanted_) <= least) return usable ? Status::step_underflow : Status::non_finite;
+        if (min(length, wanted_) <= least)
+          return usable ? Status::step_underflow : Status::non_finite;
         wanted_ = min(length, wanted_) * C(controller_.reject(excess));
         continue;
       }

@@ -14,16 +14,17 @@ class Integrator {
   using M = typename Options::Method;
   using Function = System<F, S>;
 
-  static_assert(M::accepts_velocity || !Function::uses_velocity,
-                "impetus: this stepper would lose its order on a force that depends on velocity. Use "
-                "Adaptive, or at a fixed step Rk4 or VelocityVerlet.");
+  static_assert(
+      M::accepts_velocity || !Function::uses_velocity,
+      "impetus: this stepper would lose its order on a force that depends on velocity. Use "
+      "Adaptive, or at a fixed step Rk4 or VelocityVerlet.");
 
   template <int N>
   using EngineFor = Engine<M, Field<T, S::dimensions, N>, HasStep<Options>, HasTolerance<Options>>;
   /// A state of run-time size that holds one body runs as if its type said so.
-  using Engines = std::conditional_t<S::capacity == Dynamic,
-                                     std::variant<EngineFor<Dynamic>, EngineFor<1>>,
-                                     std::variant<EngineFor<S::capacity>>>;
+  using Engines =
+      std::conditional_t<S::capacity == Dynamic, std::variant<EngineFor<Dynamic>, EngineFor<1>>,
+                         std::variant<EngineFor<S::capacity>>>;
 
  public:
   static constexpr int order = M::order;

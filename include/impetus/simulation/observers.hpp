@@ -9,7 +9,8 @@ namespace impetus {
 /// infinite `end` for single steps. What it returns has:
 /// - `next()`: the next time that it needs, as a `std::optional`. A time already reached asks for
 ///   every step;
-/// - `observe(step)`: called first with a step of no length at the start, and then at least for each
+/// - `observe(step)`: called first with a step of no length at the start, and then at least for
+/// each
 ///   step that reaches `next()`. The step has `begin()`, `end()`, `reaches(t)` and `state_at(t)`.
 template <class O, class C = double>
 concept Observer = requires(O& observer, const C& time) {
@@ -29,7 +30,8 @@ class TimedWatch {
 
   template <class Step>
   void observe(const Step& step) {
-    for (; next_ && step.reaches(*next_); next_ = schedule_(++count_)) function_(step.state_at(*next_));
+    for (; next_ && step.reaches(*next_); next_ = schedule_(++count_))
+      function_(step.state_at(*next_));
   }
 
  private:
@@ -57,7 +59,9 @@ struct Every {
       refuse("every()'s interval is ", interval, ", which the clock cannot resolve here.");
     }
     // The interval is rounded in its own type, and that adds up over the span.
-    const C slack = !bounded ? C(0) : min(C(abs(spacing) / 4), C(2 * time_slack(begin, end) + C(2 * epsilon<T>) * abs(C(end - begin))));
+    const C slack = !bounded ? C(0)
+                             : min(C(abs(spacing) / 4), C(2 * time_slack(begin, end) +
+                                                          C(2 * epsilon<T>) * abs(C(end - begin))));
     const auto schedule = [=](std::int64_t k) -> std::optional<C> {
       const C t = begin + static_cast<C>(k) * spacing;
       if (k > 0 && abs(C(t - end)) <= slack) return end;
@@ -118,10 +122,12 @@ template <detail::Number T, class Function>
 auto every(T interval, Function&& function) {
   using Length = std::conditional_t<std::integral<T>, double, T>;
   detail::require_positive("every()'s interval", static_cast<Length>(interval));
-  return detail::Every<Length, Function>{static_cast<Length>(interval), std::forward<Function>(function)};
+  return detail::Every<Length, Function>{static_cast<Length>(interval),
+                                         std::forward<Function>(function)};
 }
 
-/// At those of `times` that the call passes, its two ends included, in the order that it meets them.
+/// At those of `times` that the call passes, its two ends included, in the order that it meets
+/// them.
 template <Scalar T = double, class Function>
 auto at_times(std::vector<Param<T>> times, Function&& function) {
   for (const T& time : times) detail::require_finite("a time in at_times()", time);

@@ -36,10 +36,11 @@ struct Report {
                    " Check the force law there. A fixed step may be too long for a stiff force: "
                    "shorten it, or use Adaptive.");
       case Status::step_underflow:
-        return say("step size underflow",
-                   " The force may be singular here (two bodies meeting?): add softening or "
-                   "collisions, loosen the tolerance, or lower min_step. A fixed step must be longer "
-                   "than the clock's rounding.");
+        return say(
+            "step size underflow",
+            " The force may be singular here (two bodies meeting?): add softening or "
+            "collisions, loosen the tolerance, or lower min_step. A fixed step must be longer "
+            "than the clock's rounding.");
       case Status::step_limit:
         return say("the step limit was reached",
                    " The problem may be stiff or the force noisy: loosen the tolerance, or raise "

@@ -20,11 +20,12 @@ struct StepSettings {
 template <class T, HasTolerance S>
 StepSettings<Time<T>> adaptive_settings(const S& stepper) {
   using C = Time<T>;
-  StepSettings<C> settings{.tolerance = stepper.tolerance.value_or(std::max(1e-10, 100 * epsilon<T>)),
-                           .position_tolerance = stepper.position_tolerance,
-                           .velocity_tolerance = stepper.velocity_tolerance,
-                           .min_step = static_cast<C>(stepper.min_step),
-                           .max_steps = stepper.max_steps};
+  StepSettings<C> settings{
+      .tolerance = stepper.tolerance.value_or(std::max(1e-10, 100 * epsilon<T>)),
+      .position_tolerance = stepper.position_tolerance,
+      .velocity_tolerance = stepper.velocity_tolerance,
+      .min_step = static_cast<C>(stepper.min_step),
+      .max_steps = stepper.max_steps};
   require_positive("tolerance", settings.tolerance);
   // A high-order estimate overstates the error, so a tolerance a little below epsilon still helps.
   if (settings.tolerance < epsilon<T> / 100 || settings.tolerance >= 1) {
@@ -43,9 +44,11 @@ StepSettings<Time<T>> adaptive_settings(const S& stepper) {
     require_positive("max_step", settings.max_step);
   }
   if (settings.min_step > settings.max_step) {
-    refuse("min_step is ", settings.min_step, ", but must not exceed max_step, ", settings.max_step, ".");
+    refuse("min_step is ", settings.min_step, ", but must not exceed max_step, ", settings.max_step,
+           ".");
   }
-  if (settings.max_steps < 1) refuse("max_steps is ", settings.max_steps, ", but must be at least 1.");
+  if (settings.max_steps < 1)
+    refuse("max_steps is ", settings.max_steps, ", but must be at least 1.");
   return settings;
 }
 
@@ -61,7 +64,8 @@ StepSettings<Time<T>> settings_of(const S& stepper) {
   if constexpr (!HasTolerance<S>) {
     return fixed_settings<T>(stepper.step);
   } else if constexpr (HasStep<S>) {
-    if (stepper.step && stepper.tolerance) refuse("give a stepper a step or a tolerance, not both.");
+    if (stepper.step && stepper.tolerance)
+      refuse("give a stepper a step or a tolerance, not both.");
     return stepper.step ? fixed_settings<T>(*stepper.step) : adaptive_settings<T>(stepper);
   } else {
     return adaptive_settings<T>(stepper);

@@ -29,7 +29,8 @@ class Simulation {
   const Options& stepper() const { return stepper_; }
   Energy<T> energy() const { return detail::checked_energy(state_, *force_); }
 
-  /// Lands exactly on `end`, forwards or backwards. Throws `IntegrationError` on a numerical failure.
+  /// Lands exactly on `end`, forwards or backwards. Throws `IntegrationError` on a numerical
+  /// failure.
   template <Observer<C>... Observers>
   Report advance_to(const C& end, Observers&&... observers) {
     return checked(try_advance_to(end, observers...));
@@ -123,7 +124,9 @@ class Simulation {
     const auto for_watches = [&](auto visit) {
       std::apply([&](auto&... watch) { (visit(watch), ...); }, watches);
     };
-    const auto show = [&](const Step& step) { for_watches([&](auto& watch) { watch.observe(step); }); };
+    const auto show = [&](const Step& step) {
+      for_watches([&](auto& watch) { watch.observe(step); });
+    };
 
     const Running running(*this);
     Report report;
@@ -148,7 +151,8 @@ class Simulation {
   }
 
   void require_idle(const char* what) const {
-    if (running_) throw std::logic_error(detail::message(what, " is not possible inside an observer."));
+    if (running_)
+      throw std::logic_error(detail::message(what, " is not possible inside an observer."));
   }
 
   /// Whether each body still has its index.

@@ -19,7 +19,8 @@ struct System {
 
   /// Sets `a`. The fields may hold packs of trial states if the traits accept those.
   template <class When, class Vectors>
-  IMPETUS_DETAIL_INLINE void operator()(const When& t, const Vectors& q, const Vectors& v, Vectors& a) {
+  IMPETUS_DETAIL_INLINE void operator()(const When& t, const Vectors& q, const Vectors& v,
+                                        Vectors& a) {
     using Value = typename Vectors::Value;
     evaluations += std::same_as<Value, T> ? 1 : lane_count<Value>;
     // One or two bodies live in registers, where a call would cost as much as the force.

@@ -12,7 +12,8 @@ struct Twofold {
 
   constexpr Twofold() = default;
   constexpr Twofold(double value) : high(value) {}
-  constexpr Twofold(double large, double small) : high(large + small), low(small - (high - large)) {}
+  constexpr Twofold(double large, double small)
+      : high(large + small), low(small - (high - large)) {}
 
   friend constexpr Twofold operator-(const Twofold& a) { return {-a.high, -a.low}; }
   friend constexpr Twofold operator+(const Twofold& a, const Twofold& b) {
@@ -31,7 +32,8 @@ struct Twofold {
     const double a2 = a.high - a1;
     const double b2 = b.high - b1;
     const double product = a.high * b.high;
-    return {product, a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2 + a.high * b.low + a.low * b.high};
+    return {product,
+            a1 * b1 - product + a1 * b2 + a2 * b1 + a2 * b2 + a.high * b.low + a.low * b.high};
   }
   friend constexpr Twofold operator/(const Twofold& a, const Twofold& b) {
     const double first = a.high / b.high;

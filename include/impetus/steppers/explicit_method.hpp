@@ -37,7 +37,8 @@ class ExplicitWorker {
       : k_(make_fields<Vectors, inner>(bodies)), q_(bodies), v_(bodies) {}
 
   template <class System, class P>
-  IMPETUS_DETAIL_INLINE StepError step(System& f, const Interval<T>& interval, const P& from, P& to) {
+  IMPETUS_DETAIL_INLINE StepError step(System& f, const Interval<T>& interval, const P& from,
+                                       P& to) {
     const auto& table = table_in<DeriveTableau<Table>, T>();
     const T h = interval.length;
     const Stages<P> k{k_, from, to};
@@ -72,7 +73,8 @@ class ExplicitWorker {
         const L change = mul_add(L(h), mul_add(L(h), pull, from.v[e]), from.memory.q[e]);
         to.q[e] = add_with_carry(from.q[e], change, to.memory.q[e]);
       } else {
-        to.q[e] = advanced<shape.step.q>(table.step.q, T(h * h), mul_add(L(h), from.v[e], from.q[e]), k, e);
+        to.q[e] = advanced<shape.step.q>(table.step.q, T(h * h),
+                                         mul_add(L(h), from.v[e], from.q[e]), k, e);
       }
     });
     constexpr bool velocity_needs_end = reuses_last && shape.step.v[last] != 0;
@@ -95,8 +97,10 @@ class ExplicitWorker {
         L position(0);
         L velocity(0);
         q_.for_each([&](Index e) {
-          position = max(position, abs(balanced<shape.error.q>(table.error.q, table.error.q_sum, k, e)));
-          velocity = max(velocity, abs(balanced<shape.error.v>(table.error.v, table.error.v_sum, k, e)));
+          position =
+              max(position, abs(balanced<shape.error.q>(table.error.q, table.error.q_sum, k, e)));
+          velocity =
+              max(velocity, abs(balanced<shape.error.v>(table.error.v, table.error.v_sum, k, e)));
         });
         const double length = std::abs(static_cast<double>(h));
         return {length * length * largest_lane(position), length * largest_lane(velocity)};
@@ -143,23 +147,29 @@ class ExplicitWorker {
     if constexpr (oldest < newest) {
       L sum = L(w[oldest]) * k.template at<oldest>(e);
       [&]<int... J>(std::integer_sequence<int, J...>) {
-        ((J > oldest && (U.bits >> J & 1) ? void(sum = mul_add(L(w[J]), k.template at<J>(e), sum)) : void()), ...);
+        ((J > oldest && (U.bits >> J & 1) ? void(sum = mul_add(L(w[J]), k.template at<J>(e), sum))
+                                          : void()),
+         ...);
       }(std::make_integer_sequence<int, newest>{});
       start = mul_add(L(scale), sum, start);
     }
-    if constexpr (newest >= 0) start = mul_add(L(scale * w[newest]), k.template at<newest>(e), start);
+    if constexpr (newest >= 0)
+      start = mul_add(L(scale * w[newest]), k.template at<newest>(e), start);
     return start;
   }
 
   /// sum_j w_j k_j, from differences to the first stage. The weights then add up to `total`
   /// exactly, and their rounding leaves no drift.
   template <Used U, class K>
-  IMPETUS_DETAIL_INLINE static L balanced(const std::array<T, stages>& w, const T& total, const K& k,
-                                          Index e) {
+  IMPETUS_DETAIL_INLINE static L balanced(const std::array<T, stages>& w, const T& total,
+                                          const K& k, Index e) {
     const L& first = k.template at<0>(e);
     L sum(0);
     [&]<int... J>(std::integer_sequence<int, J...>) {
-      ((J > 0 && (U.bits >> J & 1) ? void(sum = mul_add(L(w[J]), L(k.template at<J>(e) - first), sum)) : void()), ...);
+      ((J > 0 && (U.bits >> J & 1)
+            ? void(sum = mul_add(L(w[J]), L(k.template at<J>(e) - first), sum))
+            : void()),
+       ...);
     }(std::make_integer_sequence<int, stages>{});
     return mul_add(L(total), first, sum);
   }

@@ -17,7 +17,7 @@ struct RungeKuttaTable {
   Coefficient c[Stages];
   Coefficient a[Stages][Stages];
   Coefficient b[Stages];
-  int embedded_order = 0;           ///< the order of `b_embedded`, if there is one
+  int embedded_order = 0;  ///< the order of `b_embedded`, if there is one
   Coefficient b_embedded[Stages] = {};
 };
 

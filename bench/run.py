@@ -1,0 +1,93 @@
+"""Runs the benchmark programs of a build, and prints one row for each case.
+
+A row gives the time of impetus for one item, and each other contender's time as a multiple of it.
+Each time is the least over interleaved repetitions: the one that other work disturbed least.
+Google Benchmark's JSON stays beside the programs.
+"""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import time
+from pathlib import Path
+
+SOURCE = Path(__file__).resolve().parent.parent
+
+HOW_TO_GET_PEERS = """\
+REBOUND and heyoka were not found. To compare with them:
+  micromamba create -y -p $PWD/build/peers -c conda-forge rebound heyoka cxx-compiler libboost-devel tbb-devel
+  IMPETUS_PEERS=$PWD/build/peers ./run bench"""
+
+
+def print_row(case, times, unit="ns"):
+    ours = times.pop("impetus", None)
+    if ours is None:
+        print(f"{case:44}{'not reached':>13}   " + ", ".join(f"{n} {t:.3g} {unit}" for n, t in times.items()))
+        return
+    ratios = ", ".join(f"{name} {time / ours:.2f}x" for name, time in times.items())
+    print(f"{case:44}{ours:10.4g} {unit:2}   {ratios}", flush=True)
+
+
+def measure(program, only):
+    output = program.with_suffix(".json")
+    subprocess.run(
+        [program, f"--benchmark_out={output}", f"--benchmark_filter={only}",
+         "--benchmark_repetitions=7", "--benchmark_min_time=0.03",
+         "--benchmark_enable_random_interleaving=true"],
+        check=True, capture_output=True, cwd=program.parent)
+    runs = json.loads(output.read_text(encoding="utf-8"))["benchmarks"]
+    cases = {}
+    for run in sorted(runs, key=lambda run: run["family_index"]):
+        if run["run_type"] == "iteration":
+            case, contender = run["name"].split("/")[:2]
+            times = cases.setdefault(case, {})
+            each = run["real_time"] / run["items"]
+            times[contender] = min(each, times.get(contender, each))
+    for case, times in cases.items():
+        print_row(case, times)
+
+
+def compile_time(build):
+    """The README's first program against the same problem in odeint, with this build's flags at -O2."""
+    commands = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
+    command = next(c["command"] for c in commands if c["file"].endswith("fixed_steps.cpp")).split()
+    flags = command[: command.index("-o")] + ["-O2", "-c", "-o", os.devnull]
+    ours = build / "first_program.cpp"
+    readme = (SOURCE / "README.md").read_text(encoding="utf-8")
+    ours.write_text(re.search(r"```cpp\n(.*?)```", readme, re.S)[1], encoding="utf-8")
+    times = {}
+    for _ in range(3):
+        for name, path in ("impetus", ours), ("odeint", SOURCE / "bench/first_program_odeint.cpp"):
+            start = time.perf_counter()
+            subprocess.run([*flags, path], check=True)
+            seconds = time.perf_counter() - start
+            times[name] = min(seconds, times.get(name, seconds))
+    print_row("compiling the first program", times, "s")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("suites", nargs="*", help="a program of bench/, or compile_time; all by default")
+    parser.add_argument("--only", default=".", help="a regular expression for case/contender")
+    arguments = parser.parse_args()
+    build = arguments.build.resolve()
+    programs = {p.name.removeprefix("bench_"): p for p in sorted(build.glob("bench/bench_*")) if not p.suffix}
+    known = [*programs, "compile_time"]
+    for suite in set(arguments.suites) - set(known):
+        parser.error(f"there is no suite {suite}; there are: {', '.join(known)}")
+
+    print(f"{'case':44}{'impetus':>13}   the others' time over ours")
+    for suite in arguments.suites or known:
+        if suite == "compile_time":
+            compile_time(build)
+        else:
+            measure(programs[suite], arguments.only)
+    if not os.environ.get("IMPETUS_PEERS"):
+        print(HOW_TO_GET_PEERS)
+
+
+if __name__ == "__main__":
+    main()

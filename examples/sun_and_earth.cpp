@@ -1,0 +1,77 @@
+// A planet goes 100 times round its sun. How far does each stepper stray from the true orbit?
+#include <impetus/impetus.hpp>
+
+#include "checks.hpp"
+
+using namespace impetus;
+
+namespace {
+
+constexpr double G = 1;
+const auto gravity = all_pairs(NewtonGravity{.G = G});
+
+auto sun_and_earth(bool pinned, double speed = 10) {
+  State<double, 2, 2> state;
+  state.add({.mass = 10000, .radius = 10, .pinned = pinned});
+  state.add({.mass = 10, .position = {100, 0}, .velocity = {0, speed}, .radius = 3});
+  return state;
+}
+
+Vec2 from_sun(const auto& state) { return state.position(1) - state.position(0); }
+
+/// About a pinned sun the true orbit is a circle. About a free one it is an ellipse of
+/// eccentricity 1/1001, and the pair drifts along y. Neither is an error of the stepper.
+template <class Options>
+void compare(Checks& checks, const char* name, const Options& stepper, double allowed) {
+  std::printf("  %-18s", name);
+  double worst = 0;
+  for (const bool pinned : {true, false}) {
+    const auto start = sun_and_earth(pinned);
+    const double e = pinned ? 0 : 1.0 / 1001;
+    Simulation sim{start, gravity, stepper};
+    double deviation = 0;
+    sim.advance_to(100 * orbital_period(start, 1, 0, G), every(1, [&](const auto& s) {
+                     const Vec2 r = from_sun(s);
+                     const double ideal = 100 * (1 - e) / (1 - e * r.x() / r.norm());
+                     deviation = std::max(deviation, std::abs(r.norm() - ideal));
+                   }));
+    const double drift = (from_sun(sim.state()) - from_sun(start)).norm();
+    std::printf("%12.2e%12.2e", deviation, drift);
+    worst = std::max(worst, deviation);
+  }
+  checks.claim("", worst < allowed);
+}
+
+}  // namespace
+
+int main() {
+  Checks checks;
+  std::puts(
+      "The largest deviation from the true path, and the drift after 100 revolutions (both 0");
+  std::puts(
+      "when exact), at a radius of 100:\n                            pinned sun              free "
+      "sun");
+  compare(checks, "ExplicitEuler", ExplicitEuler{.step = 0.01}, 70);
+  compare(checks, "SemiImplicitEuler", SemiImplicitEuler{.step = 0.01}, 0.06);
+  compare(checks, "VelocityVerlet", VelocityVerlet{.step = 0.01}, 6e-5);
+  compare(checks, "Rk4", Rk4{.step = 0.01}, 1e-9);
+  compare(checks, "Dopri5", Dopri5{.tolerance = 1e-12}, 1e-7);
+
+  std::puts("The free pair's center of mass moves, as momentum demands:");
+  Simulation free{sun_and_earth(false), gravity, Rk4{.step = 0.01}};
+  free.advance_to(100 * orbital_period(free.state(), 1, 0, G));
+  checks.compare("its y after 100 revolutions", center_of_mass(free.state()).y(), 62.64382765438966,
+                 1e-9);
+
+  std::puts("A planet released from rest falls in:");
+  Simulation falling{sun_and_earth(true, 0), gravity};
+  const Report crash = falling.try_advance_to(20);
+  std::printf("  %s\n", crash.message().c_str());
+  checks.compare("time of the fall", crash.time, 11.107207345395916, 1e-7);
+
+  std::puts("One that starts at 15, above the escape speed of 14.14, never returns:");
+  Simulation escaping{sun_and_earth(true, 15), gravity};
+  escaping.advance_to(1e8);
+  checks.compare("speed far away", escaping.state().velocity(1).norm(), 5, 1e-5);
+  return checks.exit_code();
+}

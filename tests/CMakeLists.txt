@@ -1,0 +1,33 @@
+FetchContent_Declare(doctest GIT_REPOSITORY https://github.com/doctest/doctest.git
+                     GIT_TAG v2.4.12 GIT_SHALLOW ON SYSTEM FIND_PACKAGE_ARGS CONFIG)
+FetchContent_MakeAvailable(doctest)
+list(APPEND CMAKE_MODULE_PATH ${doctest_DIR} ${doctest_SOURCE_DIR}/scripts/cmake)
+include(doctest)
+
+impetus_add_program(tests
+  steppers.cpp forces.cpp pair_loops.cpp laws.cpp simulation.cpp failures.cpp scalars.cpp
+  state.cpp analysis.cpp main.cpp)
+target_link_libraries(tests PRIVATE doctest::doctest)
+target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+# A suite's name becomes its tests' label. A test that asserts nothing fails.
+doctest_discover_tests(tests ADD_LABELS ON
+  PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 " TIMEOUT 300)
+
+include(documents.cmake)
+
+# The tests below run the compiler.
+get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+add_library(refusals OBJECT EXCLUDE_FROM_ALL refusals/refusals.cxx)
+target_link_libraries(refusals PRIVATE impetus::impetus)
+set_target_properties(refusals PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+add_test(NAME build.refusals COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
+         -P ${CMAKE_CURRENT_SOURCE_DIR}/refusals/check.cmake)
+set_tests_properties(build.refusals PROPERTIES LABELS build)
+
+foreach(route find_package FetchContent add_subdirectory include_path)
+  add_test(NAME build.${route} COMMAND ${CMAKE_COMMAND} -DROUTE=${route}
+           -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
+           -DCOMPILER=${CMAKE_CXX_COMPILER} -DGENERATOR=${CMAKE_GENERATOR} -DEIGEN=${eigen_include}
+           -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.cmake)
+  set_tests_properties(build.${route} PROPERTIES LABELS build)
+endforeach()

@@ -1,0 +1,38 @@
+# Makes a program of the C++ blocks of each page, and runs it as a test.
+# A block that starts with `#include`, `struct`, `template` or `inline` stands at namespace scope.
+# Any other continues main(), and sees the variables of the blocks before it.
+file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
+
+foreach(page IN LISTS pages)
+  file(READ ${page} text)
+  set(outer "")
+  set(inner "")
+  set(closing "")
+  while(text MATCHES "```cpp\n([^`]*)```(.*)")
+    set(block "${CMAKE_MATCH_1}")
+    set(text "${CMAKE_MATCH_2}")
+    if(block MATCHES "^(#include|struct|template|inline)")
+      string(APPEND outer "${block}")
+    else()
+      string(APPEND inner "{\n${block}")
+      string(APPEND closing "}")
+    endif()
+  endwhile()
+  if(outer MATCHES "int main")
+    set(program "${outer}")
+  elseif(NOT inner STREQUAL "")
+    string(CONCAT program "#include <cstdio>\n#include <impetus/impetus.hpp>\n"
+           "using namespace impetus;\n${outer}int main() {\n${inner}${closing}\n}\n")
+  else()
+    continue()
+  endif()
+
+  cmake_path(GET page STEM name)
+  file(CONFIGURE OUTPUT page_${name}.cpp CONTENT "@program@" @ONLY)
+  add_executable(page_${name} ${CMAKE_CURRENT_BINARY_DIR}/page_${name}.cpp)
+  target_link_libraries(page_${name} PRIVATE impetus::impetus)
+  target_compile_options(page_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+  add_test(NAME page.${name} COMMAND page_${name})
+  set_tests_properties(page.${name} PROPERTIES LABELS docs)
+endforeach()

@@ -1,0 +1,54 @@
+// Mistakes that must not compile, each with words that its error must hold.
+#include <impetus/impetus.hpp>
+
+using namespace impetus;
+
+struct WithoutPotential : ForceBase {
+  void accelerate(const auto& /*view*/, auto& /*out*/) const {}
+};
+
+struct HiddenDrag : ForceBase {
+  void accelerate(const auto& view, auto& out) const { out.add_force(0, -view.velocity(0)); }
+};
+
+inline constexpr NystromTable<2> positions_only{
+    .order = 2, .c = {"0", "1"}, .a = {{}, {"1/2"}}, .b = {"1/2"}, .bv = {"1/2", "1/2"}};
+
+void mistakes(State<double, 3>& state) {
+  // Refused: one component for each dimension of the state
+  state.add({.position = {0, -10}});
+
+  // Refused: this law returns a lazy Eigen expression, which can dangle. Add .eval()
+  accelerations(state, per_body([](const auto& b) {
+                  const auto d = b.position;
+                  return -d;
+                }));
+
+  // Refused: these equations return a lazy Eigen expression
+  accelerations(state, equations([](const auto& /*t*/, const auto& q) { return -q; }));
+
+  // Refused: returns a vector, not a number
+  accelerations(state, per_body([](const auto& b) { return b.mass; }));
+
+  // Refused: a central law returns one number
+  accelerations(state, tether(0, {0, 0, 0}, [](const auto& p) { return p.direction; }));
+
+  // Refused: Use select(condition, a, b), or wrap the law in scalar(...)
+  accelerations(state, all_pairs([](const auto& p) { return p.r < 1 ? p.r : p.r2; }));
+
+  // Refused: Write with_potential(law, potential), or non_conservative(law)
+  energy(state, all_pairs([](const auto& p) { return p.r; }));
+
+  // Refused: Give this force a member potential(view)
+  energy(state, WithoutPotential{});
+
+  // Refused: the kinetic energy of equations() need not be m v^2 / 2
+  energy(state, equations([](const auto& /*t*/, const auto& q) { return q.eval(); }));
+
+  // Refused: a force that reads velocities must say so
+  accelerations(state, HiddenDrag{});
+
+  // Refused: would lose its order on a force that depends on velocity. Use Adaptive
+  Simulation{state, ViscousDrag{.coefficient = 1},
+             WithStep<ExplicitMethod<positions_only>>{.step = 0.1}};
+}

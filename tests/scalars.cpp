@@ -1,0 +1,54 @@
+// Each scalar type keeps its own precision.
+#include "support.hpp"
+
+TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's", T, float, double) {
+  using P = Pack<T>;
+  const P x = P::generate([](int lane) { return 0.9 / (1.5 + lane); });
+  const auto agree = [&](const std::string& name, const P& found,
+                         long double (*exact)(long double)) {
+    CAPTURE(name);
+    for (int lane = 0; lane < P::size; ++lane) {
+      CHECK(std::abs(found[lane] / exact(x[lane]) - 1) < 4 * std::numeric_limits<T>::epsilon());
+    }
+  };
+#define AGREE(name) agree(#name, impetus::name(x), [](long double y) { return std::name(y); });
+  AGREE(abs)
+  AGREE(sqrt)
+  AGREE(cbrt)
+  AGREE(exp)
+  AGREE(expm1) AGREE(log) AGREE(log1p) AGREE(erf) AGREE(erfc) AGREE(sin) AGREE(cos) AGREE(tan)
+      AGREE(asin) AGREE(acos) AGREE(atan) AGREE(sinh) AGREE(cosh) AGREE(tanh)
+#undef AGREE
+          agree("pow", pow(x, 1.5), [](long double y) { return std::pow(y, 1.5L); });
+  agree("pow of a negative", pow(-x, 3), [](long double y) { return -y * y * y; });
+  agree("pow to a negative", pow(x, -2), [](long double y) { return 1 / (y * y); });
+  agree("atan2", atan2(x, -2), [](long double y) { return std::atan2(y, -2.0L); });
+  agree("rsqrt", rsqrt(x), [](long double y) { return 1 / std::sqrt(y); });
+  agree("rsqrt_cubed", rsqrt_cubed(x), [](long double y) { return std::pow(y, -1.5L); });
+  agree("select", select(x > 0.25, x, 1), [](long double y) { return y > 0.25 ? y : 1; });
+}
+
+TEST_CASE("long double keeps digits that double would lose") {
+  State<long double, 1, 1> state;
+  state.add({.mass = 3, .position = {1}});
+  Simulation sim{state, tether(0, {0}, Hooke{.stiffness = 3}),
+                 Dopri5<long double>{.tolerance = 1e-20}};
+  sim.advance_to(1);
+  CHECK(std::abs(sim.state().position(0)[0] - std::cos(1.0L)) <
+        8 * std::numeric_limits<long double>::epsilon());
+}
+
+TEST_CASE("A state of float keeps its clock in double") {
+  State<float, 1, 1> state;
+  state.add({.position = {1}});
+  const auto spring = tether(0, {0}, Hooke{.stiffness = 1});
+  Simulation fixed{state, spring, Rk4{.step = 0.1}};
+  CHECK(fixed.advance_to(1).steps == 10);
+  CHECK(fixed.state().time() == 1);
+  CHECK(Simulation(state, spring, Rk4<float>{.step = 0.1F}).advance_to(1).steps == 10);
+
+  state.set_time(1e6);
+  Simulation adaptive{state, spring};
+  adaptive.advance_to(1e6 + 1);
+  CHECK(adaptive.state().position(0)[0] == near(std::cos(1), 2e-5));
+}
