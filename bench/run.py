@@ -53,7 +53,7 @@ def compile_time(build):
     """The README's first program against the same problem in odeint, with this build's flags at -O2."""
     commands = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     command = next(c["command"] for c in commands if c["file"].endswith("fixed_steps.cpp")).split()
-    flags = command[: command.index("-o")] + ["-O2", "-c", "-o", os.devnull]
+    flags = command[: command.index("-o")] + ["-O2", "-w", "-c", "-o", os.devnull]
     ours = build / "first_program.cpp"
     readme = (SOURCE / "README.md").read_text(encoding="utf-8")
     ours.write_text(re.search(r"```cpp\n(.*?)```", readme, re.S)[1], encoding="utf-8")

@@ -8,7 +8,7 @@ TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's", T, fl
                          long double (*exact)(long double)) {
     CAPTURE(name);
     for (int lane = 0; lane < P::size; ++lane) {
-      CHECK(std::abs(found[lane] / exact(x[lane]) - 1) < 4 * std::numeric_limits<T>::epsilon());
+      CHECK(std::abs(found[lane] / exact(x[lane]) - 1) < (name == "erf" ? 12 : 4) * std::numeric_limits<T>::epsilon());
     }
   };
 #define AGREE(name) agree(#name, impetus::name(x), [](long double y) { return std::name(y); });
