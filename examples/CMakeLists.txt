@@ -1,5 +1,5 @@
 set(examples spring_by_hand spring_mass sun_and_earth n_bodies charges custom_force
-             outer_solar_system)
+             pendulum driven_pendulum newtons_cradle bouncing_ball outer_solar_system)
 
 set(demo_commands "")
 foreach(name IN LISTS examples)

@@ -4,9 +4,15 @@ FetchContent_MakeAvailable(doctest)
 list(APPEND CMAKE_MODULE_PATH ${doctest_DIR} ${doctest_SOURCE_DIR}/scripts/cmake)
 include(doctest)
 
-impetus_add_program(tests
-  steppers.cpp forces.cpp pair_loops.cpp laws.cpp simulation.cpp failures.cpp scalars.cpp
-  state.cpp analysis.cpp main.cpp)
+# Files that share steppers are compiled together, which saves minutes.
+set(stepping steppers.cpp events.cpp simulation.cpp failures.cpp)
+set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
+set(evaluating forces.cpp pair_loops.cpp laws.cpp)
+impetus_add_program(tests ${stepping} ${contact} ${evaluating} main.cpp)
+set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
+foreach(group stepping contact evaluating)
+  set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
+endforeach()
 target_link_libraries(tests PRIVATE doctest::doctest)
 target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
 # A suite's name becomes its tests' label. A test that asserts nothing fails.

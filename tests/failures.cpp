@@ -55,6 +55,22 @@ TEST_CASE("A fall onto a point mass ends in step underflow") {
   CHECK(x_of(sim.state()) > 0);
 }
 
+TEST_CASE("A fall far from the origin does not slip through the point mass") {
+  for (const double offset : {1e3, 1e6, 1e9}) {
+    Line state = one_body(offset + 1, 0);
+    state.add({.position = {offset}, .pinned = true});
+    Simulation sim{state, all_pairs(NewtonGravity{.G = 1}), Adaptive{.max_steps = 100'000}};
+    CHECK_FALSE(sim.try_advance_to(2).ok());
+    CHECK(sim.state().time() == near(1.110720735, 1e-4));
+  }
+}
+
+TEST_CASE("An adaptive stepper does not crawl as a system settles") {
+  Simulation sim{one_body(0, 0), DampedModel{{.constant = 3, .stiffness = 7}, 2}};
+  CHECK(sim.advance_to(1000).steps < 10'000);
+  CHECK(x_of(sim.state()) == near(3.0 / 7, 1e-14));
+}
+
 TEST_CASE("A stiff spring is solved adaptively, and overflows loudly at a long fixed step") {
   const DampedModel stiff{{.stiffness = 1000}, 1001};
   Simulation adaptive{one_body(1, 0), stiff};

@@ -3,8 +3,7 @@
 
 namespace {
 
-using Space = State<double, 3>;
-constexpr Index count = 11;
+constexpr Index crowd = 11;
 
 // Each case makes its force from a parameter k of any scalar type, and gives the force on body i
 // by the textbook's formula.
@@ -20,7 +19,7 @@ Vec3 sum_over_others(const Space& s, Index i, Formula force_between) {
 
 std::vector<Bond> chain() {
   std::vector<Bond> list;
-  for (Index i = 1; i < count; ++i) list.push_back({i - 1, i});
+  for (Index i = 1; i < crowd; ++i) list.push_back({i - 1, i});
   return list;
 }
 
@@ -128,9 +127,25 @@ struct Electrostatics {
   }
 };
 
+struct SoftContact {
+  static constexpr bool internal = true;
+  template <class S>
+  static auto make(S k) {
+    return all_pairs(Hertz<S>{.modulus = k});
+  }
+  static Vec3 force(const Space& s, Index i, double k) {
+    return sum_over_others(s, i, [&](Index j, const Vec3& d) -> Vec3 {
+      const double depth = std::max(0.0, s.radius(i) + s.radius(j) - d.norm());
+      return 4 * k / 3 * std::pow(depth, 1.5) / std::sqrt(1 / s.radius(i) + 1 / s.radius(j)) *
+             d.normalized();
+    });
+  }
+};
+
 Space bodies(unsigned seed) {
-  auto state = random_state<Space>(count, seed);
+  auto state = random_state<Space>(crowd, seed);
   state.set_time(0.7 * seed);
+  for (Index i = 0; i < crowd; ++i) state.set_radius(i, 10 * state.radius(i));
   return state;
 }
 
@@ -138,7 +153,7 @@ Space bodies(unsigned seed) {
 
 #define ALL_FORCES                                                                          \
   AnchoredSpring, BondedSprings, BondedDampers, Weight, Viscosity, Air, Drive, Gravitation, \
-      Electrostatics
+      Electrostatics, SoftContact
 
 TYPE_TO_STRING(AnchoredSpring);
 TYPE_TO_STRING(BondedSprings);
@@ -149,6 +164,7 @@ TYPE_TO_STRING(Air);
 TYPE_TO_STRING(Drive);
 TYPE_TO_STRING(Gravitation);
 TYPE_TO_STRING(Electrostatics);
+TYPE_TO_STRING(SoftContact);
 
 TEST_SUITE_BEGIN("accuracy");
 
@@ -157,7 +173,7 @@ TEST_CASE_TEMPLATE("A force follows its formula, and leaves a pinned body alone"
   Space state = bodies(1);
   state.pin(5);
   const auto a = accelerations(state, Case::make(1.5));
-  for (Index i = 0; i < count; ++i) {
+  for (Index i = 0; i < crowd; ++i) {
     const Vec3 right = (i == 5 ? 0 : 1 / state.mass(i)) * Case::force(state, i, 1.5);
     CHECK((a.row(i).transpose() - right).norm() <= 4e-15 * right.norm());
   }
@@ -171,7 +187,7 @@ TEST_CASE_TEMPLATE("A force is minus the gradient of its potential, or has none"
     CHECK(energy(state, force).potential == 0);
   } else {
     const auto a = accelerations(state, force);
-    for (Index k = 0; k < 3 * count; ++k) {
+    for (Index k = 0; k < 3 * crowd; ++k) {
       const auto potential = [&](double shift) {
         Space moved = state;
         moved.set_position(k / 3, state.position(k / 3) + shift * Vec3::Unit(k % 3));
@@ -188,11 +204,11 @@ TEST_CASE_TEMPLATE("Forces between bodies balance, and others do not", Case, ALL
   const auto force = Case::make(1.5);
   const auto a = accelerations(state, force);
   Vec3 net = Vec3::Zero();
-  for (Index i = 0; i < count; ++i) net += state.mass(i) * a.row(i).transpose();
+  for (Index i = 0; i < crowd; ++i) net += state.mass(i) * a.row(i).transpose();
   if constexpr (requires { Case::internal; }) {
     CHECK(net.norm() < 1e-13);
     const auto table = pair_forces(state, force);
-    for (Index i = 0; i < count; ++i)
+    for (Index i = 0; i < crowd; ++i)
       CHECK((table.net(i) - Case::force(state, i, 1.5)).norm() < 1e-13);
   } else {
     CHECK(net.norm() > 0.01);
@@ -209,7 +225,7 @@ TEST_CASE_TEMPLATE("A force runs with packs as its state and its parameters", Ca
   };
   State<P, 3> state;
   state.set_time(packed([](const Space& s) { return s.time(); }));
-  for (Index i = 0; i < count; ++i) {
+  for (Index i = 0; i < crowd; ++i) {
     Vec<P, 3> x;
     Vec<P, 3> v;
     for (int axis = 0; axis < 3; ++axis) {
@@ -223,7 +239,7 @@ TEST_CASE_TEMPLATE("A force runs with packs as its state and its parameters", Ca
   const P k = P::generate([](int lane) { return 1.5 + lane; });
   const auto a = accelerations(state, Case::make(k));
   for (int lane = 0; lane < P::size; ++lane) {
-    for (Index i = 0; i < count; ++i) {
+    for (Index i = 0; i < crowd; ++i) {
       const Vec3 right = Case::force(lanes[lane], i, k[lane]) / lanes[lane].mass(i);
       const Vec3 found{a(i, 0)[lane], a(i, 1)[lane], a(i, 2)[lane]};
       CHECK((found - right).norm() <= 1e-13 * (1 + right.norm()));
@@ -235,9 +251,9 @@ TEST_SUITE_END();
 
 TEST_CASE_TEMPLATE("A force is finite for resting bodies at one point", Case, ALL_FORCES) {
   Space state;
-  for (Index i = 0; i < count; ++i) state.add({.position = {1, 2, 3}, .charge = 1, .radius = 1});
+  for (Index i = 0; i < crowd; ++i) state.add({.position = {1, 2, 3}, .charge = 1, .radius = 1});
   const auto a = accelerations(state, Case::make(1.5));
-  for (Index i = 0; i < count; ++i) CHECK(a.row(i).allFinite());
+  for (Index i = 0; i < crowd; ++i) CHECK(a.row(i).allFinite());
   if constexpr (requires { Case::internal; }) CHECK(a(0, 0) == 0);
 }
 

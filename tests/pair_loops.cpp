@@ -3,8 +3,6 @@
 
 namespace {
 
-using Space = State<double, 3>;
-
 /// The root mean square of each body's relative error in gravity with G = 1.
 template <class S, class Matrix>
 double gravity_error(const S& state, const Matrix& found) {

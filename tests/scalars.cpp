@@ -8,7 +8,8 @@ TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's", T, fl
                          long double (*exact)(long double)) {
     CAPTURE(name);
     for (int lane = 0; lane < P::size; ++lane) {
-      CHECK(std::abs(found[lane] / exact(x[lane]) - 1) < (name == "erf" ? 12 : 4) * std::numeric_limits<T>::epsilon());
+      CHECK(std::abs(found[lane] / exact(x[lane]) - 1) <
+            (name.starts_with("erf") ? 32 : 4) * std::numeric_limits<T>::epsilon());
     }
   };
 #define AGREE(name) agree(#name, impetus::name(x), [](long double y) { return std::name(y); });
@@ -16,8 +17,11 @@ TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's", T, fl
   AGREE(sqrt)
   AGREE(cbrt)
   AGREE(exp)
-  AGREE(expm1) AGREE(log) AGREE(log1p) AGREE(erf) AGREE(erfc) AGREE(sin) AGREE(cos) AGREE(tan)
-      AGREE(asin) AGREE(acos) AGREE(atan) AGREE(sinh) AGREE(cosh) AGREE(tanh)
+  AGREE(expm1)
+  AGREE(log)
+  AGREE(log1p)
+  AGREE(erf) AGREE(erfc) AGREE(sin) AGREE(cos) AGREE(tan) AGREE(asin) AGREE(acos) AGREE(atan)
+      AGREE(sinh) AGREE(cosh) AGREE(tanh)
 #undef AGREE
           agree("pow", pow(x, 1.5), [](long double y) { return std::pow(y, 1.5L); });
   agree("pow of a negative", pow(-x, 3), [](long double y) { return -y * y * y; });

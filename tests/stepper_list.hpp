@@ -10,6 +10,7 @@ TYPE_TO_STRING(SemiImplicitEuler<>);
 TYPE_TO_STRING(VelocityVerlet<>);
 TYPE_TO_STRING(Rk4<>);
 TYPE_TO_STRING(Dopri5<>);
+TYPE_TO_STRING(Adaptive<>);
 
 template <class S>
 concept Adapts = requires(S stepper) { stepper.tolerance; };

@@ -10,6 +10,8 @@
 using namespace impetus;
 using std::numbers::pi;
 
+using Space = State<double, 3>;
+
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 

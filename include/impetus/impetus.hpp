@@ -1,7 +1,10 @@
 #pragma once
 
+#include <impetus/analysis/ledger.hpp>
 #include <impetus/analysis/momentum.hpp>
 #include <impetus/analysis/orbit.hpp>
+#include <impetus/analysis/pendulum.hpp>
+#include <impetus/analysis/sections.hpp>
 #include <impetus/forces/all_pairs.hpp>
 #include <impetus/forces/bonds.hpp>
 #include <impetus/forces/coulomb.hpp>
@@ -10,7 +13,9 @@
 #include <impetus/forces/equations.hpp>
 #include <impetus/forces/evaluate.hpp>
 #include <impetus/forces/gravity.hpp>
+#include <impetus/forces/hertz.hpp>
 #include <impetus/forces/only.hpp>
+#include <impetus/forces/pendulum.hpp>
 #include <impetus/forces/per_body.hpp>
 #include <impetus/forces/springs.hpp>
 #include <impetus/forces/sum.hpp>

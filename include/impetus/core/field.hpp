@@ -87,6 +87,13 @@ class Field {
     for_each([&](Index k) { elements_[k] = value; });
   }
 
+  /// Whether two fields of one size hold the same numbers.
+  friend bool operator==(const Field& a, const Field& b) {
+    bool same = true;
+    a.for_each([&](Index k) { same = same && all(a[k] == b[k]); });
+    return same;
+  }
+
   /// Takes the first `bodies` vectors of a field of any capacity, whose others must be zero.
   template <int M>
   void assign(const Field<T, Dim, M>& other, Index bodies) {

@@ -58,7 +58,7 @@ IMPETUS_HD IMPETUS_DETAIL_INLINE S dot(const Vec<S, Dim>& a, const Vec<S, Dim>& 
 template <Scalar T, int Dim = Dynamic>
 class Components {
  public:
-  Components() = default;
+  Components() noexcept {}  // Not defaulted, which crashes GCC 12 in nested aggregates.
 
   template <detail::Number... Values>
     requires(sizeof...(Values) > 0)

@@ -75,20 +75,26 @@ class Controller {
   }
 
   /// The error over what is allowed. Above 1, the step is to be rejected.
-  double excess(const StepError& error, const Magnitudes& end, double h) const {
+  double excess(const StepError& error, const Magnitudes& end, double h, double time) const {
     const double q = std::max(history_.q_scale, end.q);
     const double v = std::max(history_.v_scale, end.v);
-    // Rounded positions make the force noisy, by its gradient times their last place. No step can
-    // be asked to beat that, or a system near equilibrium would crawl.
     constexpr double tiny = std::max(1e-290, static_cast<double>(smallest) / epsilon<T>);
+    // Rounded positions make the force noisy, by its gradient times their last place. No step can
+    // be asked to beat that, or a system near equilibrium would crawl. The bound keeps that excuse
+    // from a plunge into a singularity, where steps have become far shorter than they were.
     const double last_place = epsilon<T> / 2 * std::max(history_.q_peak, end.q);
-    const double noise = end.a_change * std::min(h, last_place / (v + tiny));
+    double noise = std::min(end.a_change * std::min(h, last_place / (v + tiny)),
+                            4096 * last_place / std::max(h, history_.longest));
+    // Just after a force has set in on bodies at rest, the rounding of the time matters likewise.
+    if (std::abs(time - history_.rested_at) < 1e-4 * std::abs(time)) {
+      noise += end.a_change * std::min(h, 64 * epsilon<Time<T>> * std::abs(time));
+    }
     return std::max(error.position / (tolerance() * q + tolerances_.position + h * noise + tiny),
                     error.velocity / (tolerance() * v + tolerances_.velocity + noise + tiny));
   }
 
-  /// Records a good step of length h, and returns the factor for the next.
-  double accept(double excess, const Magnitudes& end, double h) {
+  /// Records a good step of length h up to `time`, and returns the factor for the next.
+  double accept(double excess, const Magnitudes& end, double h, double time) {
     const double log_error = rough_log2(std::max(excess, 1e-30));
     const double log_step = rough_log2(h);
     double change = log_safety - log_error * exponent;
@@ -104,6 +110,8 @@ class Controller {
     history_ = {.q_scale = std::max(end.q, 0.75 * history_.q_scale),
                 .v_scale = std::max(end.v, 0.75 * history_.v_scale),
                 .q_peak = std::max(end.q, history_.q_peak),
+                .longest = std::max(h, history_.longest),
+                .rested_at = end.v == 0 && end.a_change == 0 ? time : history_.rested_at,
                 .log_error = trend_error,
                 .log_step = log_step,
                 .has_trend = true};
@@ -130,6 +138,8 @@ class Controller {
     double q_scale = 0;
     double v_scale = 0;
     double q_peak = 0;
+    double longest = 0;    ///< step
+    double rested_at = 0;  ///< the last time at which nothing moved
     double log_error = 0;
     double log_step = 0;
     bool has_trend = false;

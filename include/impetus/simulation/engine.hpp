@@ -14,7 +14,22 @@ struct Leg {
   C pause;             ///< return after the step that reaches this, without shortening it
   std::int64_t steps;  ///< return once the report counts this many
   int direction;
+  bool leaves_jump = false;  ///< the force jumps at the start
+  bool meets_jump = false;   ///< the force jumps at the target
 };
+
+/// A time just to one side of t, even once it is rounded to T.
+template <class T>
+Time<T> just_beside(const Time<T>& t, int side) {
+  using C = Time<T>;
+  return t + side * (C(2 * epsilon<T>) * abs(t) + static_cast<C>(std::numeric_limits<T>::min()));
+}
+
+/// Where to evaluate the force for the end of a step that lands on a leg's target.
+template <class T>
+Time<T> landing_time(const Leg<Time<T>>& leg) {
+  return leg.meets_jump ? just_beside<T>(leg.target, -leg.direction) : leg.target;
+}
 
 /// The loop of one method over one shape of field. Every step of a simulation is taken by the same
 /// compiled function, so that no observer can change a rounding.
@@ -53,18 +68,24 @@ class Engine {
     now_.q.assign(q, bodies_);
     now_.v.assign(v, bodies_);
     now_.memory = blank_;
+    if (!keep_step) {
+      wanted_ = settings_.first_step;
+    } else if (time_ != begin_) {
+      wanted_ = min(wanted_, abs(C(time_ - begin_)));
+    }
     begin_ = time_ = time;
     direction_ = 0;
-    if (!keep_step) wanted_ = settings_.first_step;
   }
 
+  double tolerance() const { return settings_.tolerance; }
   const C& time() const { return time_; }
   /// The start of the last step.
   const C& begin() const { return begin_; }
 
   template <class System>
   Status run(System& f, const Leg<C>& leg, Report& report) {
-    if (direction_ != leg.direction && !prime(f, leg)) return Status::non_finite;
+    if ((direction_ != leg.direction || leg.leaves_jump) && !prime(f, leg))
+      return Status::non_finite;
     if constexpr (Fixed) {
       if (!Adapts || settings_.step > 0) return run_fixed(f, leg, report);
     }
@@ -103,7 +124,7 @@ class Engine {
   template <class System>
   IMPETUS_DETAIL_COLD bool prime(System& f, const Leg<C>& leg) {
     now_.memory = blank_;
-    f(time_, now_.q, now_.v, now_.a);
+    f(leg.leaves_jump ? just_beside<T>(time_, leg.direction) : time_, now_.q, now_.v, now_.a);
     if (!finite(now_)) return false;
     direction_ = leg.direction;
     grid_ = {time_, leg.direction * settings_.step, 0};
@@ -135,6 +156,7 @@ class Engine {
   IMPETUS_DETAIL_KERNEL Status run_fixed(System& f, const Leg<C> leg, Report& report) {
     if (settings_.step < shortest()) return Status::step_underflow;
     const auto landing = grid_.landing(leg.target);
+    const C last = landing_time<T>(leg);
     // Tiny fields are worked on as local copies, which stay in registers from step to step.
     std::conditional_t<Vectors::tiny, Worker, Worker&> worker = worker_;
     std::conditional_t<Vectors::tiny, P, P&> now = now_;
@@ -143,7 +165,8 @@ class Engine {
       const Stride<C> stride = grid_.count == landing.count
                                    ? landing.stride
                                    : Stride<C>{grid_.after(grid_.count + 1), grid_.step, false};
-      const Interval<T> interval{time_, stride.end, static_cast<T>(stride.length)};
+      const Interval<T> interval{time_, stride.lands ? last : stride.end,
+                                 static_cast<T>(stride.length)};
       if (!worker.step(f, interval, std::as_const(now), next).converged)
         return Status::no_convergence;
       if (!finite(next)) return Status::non_finite;
@@ -175,12 +198,15 @@ class Engine {
           time_, leg.target, C(leg.direction * wanted_), settings_.max_step);
       const C length = abs(stride.length);
       const auto h = static_cast<double>(length);
-      const StepError error =
-          attempt(f, {time_, stride.end, static_cast<T>(stride.length), controller_.tolerance()},
-                  now_, other_);
+      const StepError error = attempt(f,
+                                      {time_, stride.lands ? landing_time<T>(leg) : stride.end,
+                                       static_cast<T>(stride.length), controller_.tolerance()},
+                                      now_, other_);
       const Magnitudes end = magnitudes(other_, now_);
       const bool usable = finite(other_) && is_finite(stride.end);
-      double excess = usable && error.converged ? controller_.excess(error, end, h) : unset;
+      double excess = usable && error.converged
+                          ? controller_.excess(error, end, h, static_cast<double>(time_))
+                          : unset;
       // From rest, a first motion has no scale but its own, which no short step can beat.
       if (excess > 1 && controller_.at_rest() &&
           length < 1024 * time_slack(time_, is_finite(leg.target) ? leg.target : C(1))) {
@@ -195,7 +221,7 @@ class Engine {
       }
       const bool shortened = length < wanted_ * C(0.99);
       if (shortened) controller_.break_trend();
-      const C factor(controller_.accept(excess, end, h));
+      const C factor(controller_.accept(excess, end, h, static_cast<double>(stride.end)));
       wanted_ = shortened && factor > 1 ? max(wanted_, C(length * factor)) : C(length * factor);
       begin_carry_ = clock_.carry;
       clock_.advance(time_, stride);

@@ -7,7 +7,8 @@
 namespace impetus::detail {
 
 /// The engine that suits a stepper and the present bodies, with the force's scratch.
-template <class S, ForceLike F, Stepper Options>
+/// With `Fixed`, it keeps to the shape of the state's own fields.
+template <class S, ForceLike F, Stepper Options, bool Fixed>
 class Integrator {
   using T = typename S::Value;
   using C = Time<T>;
@@ -22,13 +23,11 @@ class Integrator {
   template <int N>
   using EngineFor = Engine<M, Field<T, S::dimensions, N>, HasStep<Options>, HasTolerance<Options>>;
   /// A state of run-time size that holds one body runs as if its type said so.
-  using Engines =
-      std::conditional_t<S::capacity == Dynamic, std::variant<EngineFor<Dynamic>, EngineFor<1>>,
-                         std::variant<EngineFor<S::capacity>>>;
+  using Engines = std::conditional_t<S::capacity == Dynamic && !Fixed,
+                                     std::variant<EngineFor<Dynamic>, EngineFor<1>>,
+                                     std::variant<EngineFor<S::capacity>>>;
 
  public:
-  static constexpr int order = M::order;
-
   /// Checks the set-up, and starts at `state`.
   Integrator(const S& state, const F& force, const Options& options)
       : scratch_(prepare(as_force(force), state)),
@@ -51,6 +50,12 @@ class Integrator {
     return status;
   }
 
+  int order() {
+    return visit([](auto& engine) { return engine.order; });
+  }
+  double tolerance() {
+    return visit([](auto& engine) { return engine.tolerance(); });
+  }
   C begin() {
     return visit([](auto& engine) { return engine.begin(); });
   }
@@ -69,9 +74,28 @@ class Integrator {
     visit([&](auto& engine) { write(state, t, engine.at(f, t)); });
   }
 
+  /// Sets `knot` likewise.
+  template <class Knot>
+  void read(const S& state, const F& force, const C& t, Knot& knot) {
+    Function f{force, Access::properties(state), watcher_scratch_};
+    visit([&](auto& engine) {
+      const auto& point = engine.at(f, t);
+      knot.t = t;
+      knot.q.assign(point.q, state.size());
+      knot.v.assign(point.v, state.size());
+      knot.a.assign(point.a, state.size());
+    });
+  }
+
+  /// The accelerations at `state`.
+  void evaluate(const S& state, const F& force, Field<T, S::dimensions, S::capacity>& a) {
+    Function f{force, Access::properties(state), watcher_scratch_};
+    f(state.time(), Access::positions(state), Access::velocities(state), a);
+  }
+
  private:
   static Engines choose(const StepSettings<C>& settings, Index bodies) {
-    if constexpr (S::capacity == Dynamic) {
+    if constexpr (std::variant_size_v<Engines> > 1) {
       if (bodies == 1) return Engines(std::in_place_index<1>, settings, bodies);
     }
     return Engines(std::in_place_index<0>, settings, bodies);

@@ -2,16 +2,20 @@
 
 #include <cstdint>
 #include <impetus/core/errors.hpp>
+#include <optional>
 
 namespace impetus {
 
 /// How a call that advances a simulation ended.
 enum class Status : std::uint8_t {
-  finished,        ///< it reached its end
-  non_finite,      ///< the next state, or the force, was NaN or infinite
-  step_underflow,  ///< the step fell below `min_step`, or below what the clock resolves
-  step_limit,      ///< it took `max_steps` steps
-  no_convergence,  ///< an implicit method could not solve a fixed step
+  finished,          ///< it reached its end
+  stopped,           ///< an event ended it, which is no failure
+  non_finite,        ///< the next state, or the force, was NaN or infinite
+  step_underflow,    ///< the step fell below `min_step`, or below what the clock resolves
+  step_limit,        ///< it took `max_steps` steps
+  no_convergence,    ///< an implicit method could not solve a fixed step
+  zeno,              ///< events or impacts came ever closer together
+  unresolved_event,  ///< the function of an event varies too fast to search
 };
 
 /// What one call did.
@@ -23,13 +27,19 @@ struct Report {
   /// Those that moved the state. What observers cost is not counted.
   std::int64_t force_evaluations = 0;
 
-  bool ok() const { return status == Status::finished; }
+  std::int64_t events = 0;
+  std::int64_t impacts = 0;
+  /// The event that stopped the run, or that accumulated: the number that `on` returned.
+  std::optional<Index> stopped_by = std::nullopt;
+
+  bool ok() const { return status == Status::finished || status == Status::stopped; }
 
   /// What happened, where, and what to do.
   std::string message() const {
-    const auto say = [&](const char* what, const char* advice) {
+    const auto say = [&](const std::string& what, const char* advice) {
       return detail::message(what, " at t = ", time, " after ", steps, " steps.", advice);
     };
+    const std::string culprit = stopped_by ? "event " + std::to_string(*stopped_by) : "an impact";
     switch (status) {
       case Status::non_finite:
         return say("the state or the force is about to become NaN or infinite",
@@ -48,6 +58,15 @@ struct Report {
       case Status::no_convergence:
         return say("the implicit equations of a step did not converge",
                    " Shorten the step, or give a tolerance in its place.");
+      case Status::zeno:
+        return say(culprit + " accumulates (Zeno behavior)",
+                   " Its firings come closer than can be resolved. Let its action end the motion "
+                   "below some speed, or use Collisions, whose bodies come to rest.");
+      case Status::unresolved_event:
+        return say("the function of an event varies too fast to search",
+                   " Make `when` smooth, or shorten the step or max_step.");
+      case Status::stopped:
+        return say("stopped by " + culprit, "");
       case Status::finished:
         break;
     }

@@ -1,0 +1,181 @@
+#pragma once
+
+#include <impetus/forces/sum.hpp>
+#include <impetus/simulation/simulation.hpp>
+
+namespace impetus {
+namespace detail {
+
+/// A node of Gauss's quadrature on [0, 1].
+template <class T>
+struct GaussNode {
+  T place;
+  T weight;
+};
+
+/// By Newton's method on the Legendre polynomial, so for any precision.
+template <class T>
+std::vector<GaussNode<T>> gauss_nodes(int count) {
+  std::vector<GaussNode<T>> nodes;
+  for (int k = 0; k < count; ++k) {
+    T x = cos(T(pi<T>() * (4 * k + 3) / (4 * count + 2)));
+    T slope = 1;
+    for (int round = 0; round < 10; ++round) {
+      T lower = 1;
+      T value = x;
+      for (int n = 2; n <= count; ++n)
+        lower = std::exchange(value, T(((2 * n - 1) * x * value - (n - 1) * lower) / n));
+      slope = count * (x * value - lower) / (x * x - 1);
+      x -= value / slope;
+    }
+    nodes.push_back({(1 - x) / 2, 1 / ((1 - x * x) * slope * slope)});
+  }
+  return nodes;
+}
+
+/// The work of one term of a force that its own potential does not account for.
+template <class S, class F>
+struct Account {
+  using T = typename S::Value;
+  static constexpr bool conservative = traits_of<AsForce<F>, T, S::dimensions>.conservative;
+
+  void open(const S& state, const F& force) {
+    if constexpr (!conservative) {
+      evaluator.emplace(state, force);
+      potential = checked_energy(state, force).potential;
+    }
+  }
+
+  void add_power(const S& state, const T& duration) {
+    if constexpr (!conservative) {
+      const auto a = (*evaluator)(state);
+      const auto& v = Access::velocities(state);
+      for (Index i = 0; i < state.size(); ++i) {
+        for (int axis = 0; axis < S::dimensions; ++axis)
+          add(duration * state.mass(i) * a(i, axis) * v(i, axis));
+      }
+    }
+  }
+
+  /// A term such as only(bodies, spring + drag) stores some of its work.
+  void close(const S& state, const F& force) {
+    if constexpr (!conservative) {
+      const T now = checked_energy(state, force).potential;
+      add(now - std::exchange(potential, now));
+    }
+  }
+
+  void add(const T& amount) { work = add_with_carry(work, T(amount + carry), carry); }
+
+  std::optional<Evaluator<S, F>> evaluator;
+  T potential = 0;
+  T work = 0;
+  T carry = 0;
+};
+
+template <class S, class F>
+struct AccountsOf {
+  using Type = std::tuple<Account<S, F>>;
+};
+template <class S, class... Terms>
+struct AccountsOf<S, Sum<Terms...>> {
+  using Type = std::tuple<Account<S, Terms>...>;
+};
+
+}  // namespace detail
+
+/// An observer that keeps the books of a simulation's energy. Pass it to every call that advances.
+///
+/// It integrates the power of each non-conservative term by Gauss's quadrature, on samples as
+/// accurate as the steps. So each step costs several more.
+template <class S, class F, class... Rest>
+class Ledger {
+  using T = typename S::Value;
+  using C = Time<T>;
+  using Accounts = typename detail::AccountsOf<S, F>::Type;
+
+ public:
+  /// Opens the books at the present energy. The simulation must outlive the ledger's use.
+  explicit Ledger(const Simulation<S, F, Rest...>& sim)
+      : sim_(sim), first_(sim.energy().total()), last_(first_) {}
+
+  /// The work of term I of the force: negative for a drag, and zero for a conservative term.
+  template <int I>
+  T work() const {
+    return std::get<I>(accounts_).work;
+  }
+  /// The work of all drags and drives.
+  T work() const {
+    return std::apply([](const auto&... account) { return T((account.work + ...)); }, accounts_);
+  }
+  /// The energy that impacts and the actions of events took.
+  const T& lost_in_impacts() const { return lost_; }
+  /// The energy that changed while the ledger was not watching, as by `edit`.
+  const T& added_between_calls() const { return added_; }
+  /// The change of energy that nothing above explains: the error of the integration.
+  T imbalance() const { return (last_ - first_) - (work() - lost_ + added_); }
+
+  auto watch(const C& begin, const C& /*end*/) { return Watch{*this, begin}; }
+
+ private:
+  struct Watch {
+    Ledger& ledger;
+    C begin;
+    bool started = false;
+
+    std::optional<C> next() const { return begin; }
+    template <class Step>
+    void observe(const Step& step) {
+      if (step.begin() != step.end()) return ledger.integrate(step);
+      const T change = ledger.reopen(step.state_at(step.end()));
+      if (std::exchange(started, true)) {
+        ledger.lost_ -= change;
+      } else {
+        ledger.added_ += change;
+      }
+    }
+  };
+
+  template <class Visit>
+  void for_accounts(Visit visit) {
+    detail::unroll<std::tuple_size_v<Accounts>>(
+        [&](auto i) { visit(std::get<i>(accounts_), term<i>(sim_.force())); });
+  }
+
+  /// Returns the jump in energy.
+  T reopen(const S& state) {
+    if (&state != &sim_.state())
+      detail::refuse("a ledger can watch only the simulation that it was made from.");
+    for_accounts([&](auto& account, const auto& force) { account.open(state, force); });
+    const T before = std::exchange(last_, sim_.energy().total());
+    return last_ - before;
+  }
+
+  template <class Step>
+  void integrate(const Step& step) {
+    if constexpr (!detail::traits_of<detail::AsForce<F>, T, S::dimensions>.conservative) {
+      const int count = step.order() / 2 + 2;
+      if (std::ssize(nodes_) != count) nodes_ = detail::gauss_nodes<C>(count);
+      const C length = step.end() - step.begin();
+      for (const auto& node : nodes_) {
+        const S& state = step.state_at(step.begin() + node.place * length);
+        for_accounts([&](auto& account, const auto&) {
+          account.add_power(state, static_cast<T>(node.weight * length));
+        });
+      }
+    }
+    const S& state = step.state_at(step.end());
+    for_accounts([&](auto& account, const auto& force) { account.close(state, force); });
+    last_ = sim_.energy().total();
+  }
+
+  const Simulation<S, F, Rest...>& sim_;
+  Accounts accounts_;
+  std::vector<detail::GaussNode<C>> nodes_;
+  T first_;
+  T last_;
+  T lost_ = 0;
+  T added_ = 0;
+};
+
+}  // namespace impetus
