@@ -24,7 +24,33 @@ if(IMPETUS_PEERS AND rebound_library)
   target_compile_definitions(bench_common INTERFACE HAVE_REBOUND)
 endif()
 
-foreach(name all_pairs fixed_steps layout)
+foreach(name all_pairs events fixed_steps layout)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE bench_common)
 endforeach()
+
+impetus_add_program(energy_drift energy_drift.cpp)
+foreach(stepper Adaptive Rkn12 GaussLegendre Dop853 Dopri5)
+  impetus_add_program(sweep_${stepper} sweep_impetus.cpp)
+  target_compile_definitions(sweep_${stepper} PRIVATE STEPPER=${stepper})
+  if(NOT stepper STREQUAL "Dopri5")
+    set_target_properties(sweep_${stepper} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  endif()
+endforeach()
+if(Boost_FOUND)
+  add_executable(sweep_odeint sweep_odeint.cpp)
+  target_link_libraries(sweep_odeint PRIVATE bench_common)
+endif()
+if(IMPETUS_PEERS AND rebound_library)
+  add_executable(sweep_rebound sweep_rebound.cpp)
+  target_link_libraries(sweep_rebound PRIVATE bench_common)
+endif()
+if(EXISTS ${IMPETUS_PEERS}/lib/libheyoka.so)
+  add_custom_command(OUTPUT sweep_heyoka
+    COMMAND ${IMPETUS_PEERS}/bin/c++ -std=c++23 -O2 -I${PROJECT_SOURCE_DIR}/examples
+            -isystem ${IMPETUS_PEERS}/include ${CMAKE_CURRENT_SOURCE_DIR}/heyoka/sweep.cxx -o sweep_heyoka
+            -L${IMPETUS_PEERS}/lib -Wl,-rpath,${IMPETUS_PEERS}/lib
+            -lheyoka -lfmt -lboost_serialization -ltbb -lmp++
+    DEPENDS heyoka/sweep.cxx equations.hpp sweep.hpp)
+  add_custom_target(heyoka ALL DEPENDS sweep_heyoka)
+endif()

@@ -13,6 +13,8 @@ import subprocess
 import time
 from pathlib import Path
 
+import work_precision
+
 SOURCE = Path(__file__).resolve().parent.parent
 
 HOW_TO_GET_PEERS = """\
@@ -70,12 +72,12 @@ def compile_time(build):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("suites", nargs="*", help="a program of bench/, or compile_time; all by default")
+    parser.add_argument("suites", nargs="*", help="a program of bench/, compile_time or work_precision; all by default")
     parser.add_argument("--only", default=".", help="a regular expression for case/contender")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     programs = {p.name.removeprefix("bench_"): p for p in sorted(build.glob("bench/bench_*")) if not p.suffix}
-    known = [*programs, "compile_time"]
+    known = [*programs, "compile_time", "energy_drift", "work_precision"]
     for suite in set(arguments.suites) - set(known):
         parser.error(f"there is no suite {suite}; there are: {', '.join(known)}")
 
@@ -83,6 +85,10 @@ def main():
     for suite in arguments.suites or known:
         if suite == "compile_time":
             compile_time(build)
+        elif suite == "energy_drift":
+            subprocess.run([build / "bench/energy_drift"], check=True)
+        elif suite == "work_precision":
+            work_precision.report(work_precision.measure(build))
         else:
             measure(programs[suite], arguments.only)
     if not os.environ.get("IMPETUS_PEERS"):

@@ -125,6 +125,14 @@ TEST_CASE("only hides the other bodies from all pairs") {
         near(energy(alone, gravity).potential, 1e-14));
 }
 
+TEST_CASE("The pair loop allocates nothing") {
+  const auto state = random_state<Space>(300);
+  Evaluator evaluate(state, all_pairs(NewtonGravity{.G = 1}));
+  const long before = allocations();
+  CHECK(evaluate(state).rows() == 300);
+  CHECK(allocations() == before);
+}
+
 TEST_CASE("An exception leaves the threaded loop safely") {
   use_threads(2);
   const auto force = all_pairs([](const Pair<double, 3>& p) {

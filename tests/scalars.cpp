@@ -20,8 +20,9 @@ TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's", T, fl
   AGREE(expm1)
   AGREE(log)
   AGREE(log1p)
-  AGREE(erf) AGREE(erfc) AGREE(sin) AGREE(cos) AGREE(tan) AGREE(asin) AGREE(acos) AGREE(atan)
-      AGREE(sinh) AGREE(cosh) AGREE(tanh)
+  AGREE(erf)
+  AGREE(erfc) AGREE(sin) AGREE(cos) AGREE(tan) AGREE(asin) AGREE(acos) AGREE(atan) AGREE(sinh)
+      AGREE(cosh) AGREE(tanh)
 #undef AGREE
           agree("pow", pow(x, 1.5), [](long double y) { return std::pow(y, 1.5L); });
   agree("pow of a negative", pow(-x, 3), [](long double y) { return -y * y * y; });
@@ -30,6 +31,26 @@ TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's", T, fl
   agree("rsqrt", rsqrt(x), [](long double y) { return 1 / std::sqrt(y); });
   agree("rsqrt_cubed", rsqrt_cubed(x), [](long double y) { return std::pow(y, -1.5L); });
   agree("select", select(x > 0.25, x, 1), [](long double y) { return y > 0.25 ? y : 1; });
+}
+
+TEST_CASE("A pack's sine and cosine keep their precision at any angle") {
+  std::mt19937 random(3);
+  std::uniform_real_distribution<double> exponent(-20, 28);
+  double worst = 0;
+  for (int trial = 0; trial < 4000; ++trial) {
+    const auto x = Pack<double>::generate([&](int lane) {
+      const double size = trial % 2 == 0 ? std::exp(exponent(random)) : exponent(random);
+      return lane == 0 ? trial * pi / 2 : lane % 2 == 0 ? size : -size;
+    });
+    for (int lane = trial == 0 ? 1 : 0; lane < Pack<double>::size; ++lane) {
+      const long double angle = x[lane];
+      worst = std::max<double>(
+          worst, static_cast<double>(std::max(std::abs(sin(x)[lane] / std::sin(angle) - 1),
+                                              std::abs(cos(x)[lane] / std::cos(angle) - 1))));
+    }
+  }
+  CHECK(worst < 4.5e-16);
+  CHECK(std::isnan(sin(Pack<double>(not_a_number))[0]));
 }
 
 TEST_CASE("long double keeps digits that double would lose") {

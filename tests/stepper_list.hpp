@@ -3,13 +3,21 @@
 #include "models.hpp"
 
 // Every stepper joins the typed suites by its entry here.
-#define ALL_STEPPERS ExplicitEuler<>, SemiImplicitEuler<>, VelocityVerlet<>, Rk4<>, Dopri5<>
+#define ALL_STEPPERS                                                                          \
+  ExplicitEuler<>, SemiImplicitEuler<>, VelocityVerlet<>, Rk4<>, Dopri5<>, Dop853<>, Rkn12<>, \
+      GaussLegendre<>, Symplectic4<>, Symplectic6<>, Symplectic8<>, Adaptive<>
 
 TYPE_TO_STRING(ExplicitEuler<>);
 TYPE_TO_STRING(SemiImplicitEuler<>);
 TYPE_TO_STRING(VelocityVerlet<>);
 TYPE_TO_STRING(Rk4<>);
 TYPE_TO_STRING(Dopri5<>);
+TYPE_TO_STRING(Dop853<>);
+TYPE_TO_STRING(Rkn12<>);
+TYPE_TO_STRING(GaussLegendre<>);
+TYPE_TO_STRING(Symplectic4<>);
+TYPE_TO_STRING(Symplectic6<>);
+TYPE_TO_STRING(Symplectic8<>);
 TYPE_TO_STRING(Adaptive<>);
 
 template <class S>

@@ -23,5 +23,7 @@
 #include <impetus/simulation/simulation.hpp>
 #include <impetus/steppers/adaptive.hpp>
 #include <impetus/steppers/euler.hpp>
+#include <impetus/steppers/gauss_legendre.hpp>
 #include <impetus/steppers/runge_kutta.hpp>
+#include <impetus/steppers/symplectic.hpp>
 #include <impetus/steppers/verlet.hpp>

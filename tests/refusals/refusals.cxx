@@ -11,8 +11,7 @@ struct HiddenDrag : ForceBase {
   void accelerate(const auto& view, auto& out) const { out.add_force(0, -view.velocity(0)); }
 };
 
-inline constexpr NystromTable<2> positions_only{
-    .order = 2, .c = {"0", "1"}, .a = {{}, {"1/2"}}, .b = {"1/2"}, .bv = {"1/2", "1/2"}};
+inline constexpr SplittingTable<2> lopsided{.order = 2, .first = Operation::kick, .weights = {"1/3", "1"}};
 
 void mistakes(State<double, 3>& state) {
   // Refused: one component for each dimension of the state
@@ -48,7 +47,9 @@ void mistakes(State<double, 3>& state) {
   // Refused: a force that reads velocities must say so
   accelerations(state, HiddenDrag{});
 
+  // Refused: the kicks of a splitting method must add up to 1
+  static_assert(SplittingMethod<lopsided>::order == 2);
+
   // Refused: would lose its order on a force that depends on velocity. Use Adaptive
-  Simulation{state, ViscousDrag{.coefficient = 1},
-             WithStep<ExplicitMethod<positions_only>>{.step = 0.1}};
+  Simulation{state, ViscousDrag{.coefficient = 1}, Symplectic6{.step = 0.1}};
 }

@@ -17,13 +17,18 @@
 // A kernel is compiled once, with all that it calls inlined. That keeps packs in registers at -O2,
 // and gives every caller the same rounding.
 #ifdef __GNUC__
-#define IMPETUS_DETAIL_INLINE __attribute__((always_inline)) inline
 #define IMPETUS_DETAIL_KERNEL __attribute__((noinline, flatten))
 #define IMPETUS_DETAIL_COLD __attribute__((noinline, cold))
 #else
-#define IMPETUS_DETAIL_INLINE inline
 #define IMPETUS_DETAIL_KERNEL
 #define IMPETUS_DETAIL_COLD
+#endif
+
+// Clang flattens only one level of calls. GCC flattens all, but stops short after an always_inline.
+#ifdef __clang__
+#define IMPETUS_DETAIL_INLINE __attribute__((always_inline)) inline
+#else
+#define IMPETUS_DETAIL_INLINE inline
 #endif
 
 namespace impetus {

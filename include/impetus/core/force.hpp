@@ -11,6 +11,8 @@ struct ForceTraits {
   bool uses_velocity = false;  ///< without it, the view refuses to give velocities
   bool accepts_packs = false;  ///< whether the view's scalar may be a pack of trial states
   bool conservative = true;    ///< false: it has no potential, and `energy` leaves it out
+  /// With more bodies than this, the force has a better use for the lanes than trial states.
+  Index packs_pay_up_to = std::numeric_limits<Index>::max();
 };
 
 /// Maps the indices of bodies before an edit to those after it. A removed body has none.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/core/pack.hpp>
+#include <impetus/core/trigonometry.hpp>
 #include <limits>
 
 namespace impetus {
@@ -46,6 +46,8 @@ concept Mixable = Number<A> && Number<B> && (Scalar<A> || Scalar<B>);
     using Common = std::common_type_t<A, B>;                         \
     return name(static_cast<Common>(x), static_cast<Common>(y));     \
   }
+IMPETUS_DETAIL_UNARY(sin)
+IMPETUS_DETAIL_UNARY(cos)
 IMPETUS_DETAIL_FOR_UNARY_MATH(IMPETUS_DETAIL_UNARY)
 IMPETUS_DETAIL_FOR_BINARY_MATH(IMPETUS_DETAIL_BINARY)
 #undef IMPETUS_DETAIL_UNARY

@@ -20,11 +20,11 @@
 #include <xsimd/xsimd.hpp>
 #endif
 
-// The math functions that every scalar offers, packs included.
+// The math functions that every scalar offers, packs included, apart from sine and cosine.
 // clang-format off
 #define IMPETUS_DETAIL_FOR_UNARY_MATH(X) \
   X(abs) X(floor) X(sqrt) X(cbrt) X(exp) X(expm1) X(log) X(log1p) X(erf) X(erfc) \
-  X(sin) X(cos) X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh)
+  X(tan) X(asin) X(acos) X(atan) X(sinh) X(cosh) X(tanh)
 #define IMPETUS_DETAIL_FOR_BINARY_MATH(X) X(pow) X(atan2) X(min) X(max)
 // clang-format on
 
@@ -238,6 +238,17 @@ struct PackKernels {
   template <class T>
   static Pack<T> permute(Pack<T> x, const LaneOrder<T>& order) {
     return Pack<T>::generate([&](int lane) { return x[static_cast<int>(order[lane])]; });
+  }
+
+  template <class T>
+  IMPETUS_DETAIL_KERNEL static Pack<T> general_sine(Pack<T> x) {
+    using std::sin;
+    return Pack<T>::wrap(sin(x.raw_));
+  }
+  template <class T>
+  IMPETUS_DETAIL_KERNEL static Pack<T> general_cosine(Pack<T> x) {
+    using std::cos;
+    return Pack<T>::wrap(cos(x.raw_));
   }
 
   template <class T>

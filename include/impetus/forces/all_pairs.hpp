@@ -60,7 +60,11 @@ struct AllPairs : ForceBase {
   Law law;
 
   template <class T, int Dim>
-  static constexpr ForceTraits traits = detail::law_traits<Law, Pair, T, Dim>;
+  static constexpr ForceTraits traits = [] {
+    ForceTraits of_law = detail::law_traits<Law, Pair, T, Dim>;
+    of_law.packs_pay_up_to = 32;
+    return of_law;
+  }();
 
   template <class T, int Dim, int N>
   auto prepare(const State<T, Dim, N>& state) const {

@@ -15,7 +15,9 @@ class Sum : public ForceBase {
   static constexpr ForceTraits traits{
       .uses_velocity = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.uses_velocity || ...),
       .accepts_packs = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.accepts_packs && ...),
-      .conservative = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.conservative && ...)};
+      .conservative = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.conservative && ...),
+      .packs_pay_up_to =
+          std::min({detail::traits_of<detail::AsForce<Terms>, T, Dim>.packs_pay_up_to...})};
 
   explicit Sum(std::tuple<Terms...> terms) : terms_(std::move(terms)) {}
 

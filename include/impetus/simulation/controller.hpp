@@ -99,11 +99,13 @@ class Controller {
     const double log_step = rough_log2(h);
     double change = log_safety - log_error * exponent;
     // An error far below the tolerance is often rounding or luck, and tells of no trend.
-    const double trend_error = std::max(log_error, -7.0);
+    const double trend_error = std::max(log_error, log_safety * ErrorOrder - 7);
     if (history_.has_trend) {
       const double trend =
           log_step - history_.log_step + (history_.log_error - trend_error) * exponent;
       change += std::min(trend, 0.0);
+      // An error that dips is often about to rise again.
+      if (change > 0) change /= 2;
     }
     change = std::clamp(change, -2.0, history_.rejected ? 0.0 : 2.0);
     // The scales fade slowly, so that they do not collapse where an oscillation passes zero.
@@ -130,7 +132,8 @@ class Controller {
 
  private:
   static constexpr double exponent = 1.0 / ErrorOrder;
-  static constexpr double log_safety = -0.15;
+  /// A shorter step costs little at high order, and a rejected one costs a whole step.
+  static constexpr double log_safety = -0.4;
   static constexpr auto smallest =
       std::numeric_limits<std::conditional_t<std::same_as<T, float>, float, double>>::min();
 

@@ -48,6 +48,9 @@ class Engine {
     return 1;
   }();
 
+  static constexpr bool dense =
+      !Fixed && requires(Worker& worker, P& point) { worker.interpolate(T(), T(), point, point); };
+
  public:
   static constexpr int order = M::order;
 
@@ -95,15 +98,22 @@ class Engine {
   /// The point at the end of the last step.
   const P& end() const { return now_; }
 
-  /// The point at a time within the last step: a shorter step of the same method from the same
-  /// start, and so as accurate. Nothing that the next step reads is touched.
+  /// The point at a time within the last step: from the method's dense output, or else a shorter
+  /// step from the same start, which is as accurate. Nothing that the next step reads is touched.
   template <class System>
   const P& at(System& f, const C& t) {
     const C slack = min(time_slack(t, t), C(abs(C(time_ - begin_)) / 1024));
     if (abs(C(t - time_)) <= slack) return now_;
     if (abs(C(t - begin_)) <= slack) return other_;
     const T length = static_cast<T>((t - begin_) - begin_carry_);
-    const StepError error = attempt(f, {begin_, t, length, settings_.tolerance}, other_, sample_);
+    if constexpr (dense) {
+      const T h = static_cast<T>(last_length_);
+      if (!prepared_) worker_.prepare_samples(f, {begin_, time_, h}, other_, now_, sample_);
+      prepared_ = true;
+      worker_.interpolate(length, h, other_, sample_);
+    }
+    const StepError error =
+        dense ? StepError{} : attempt(f, {begin_, t, length, settings_.tolerance}, other_, sample_);
     if (!error.converged || !finite(sample_)) {
       throw IntegrationError(
           {.status = error.converged ? Status::non_finite : Status::no_convergence,
@@ -224,6 +234,8 @@ class Engine {
       const C factor(controller_.accept(excess, end, h, static_cast<double>(stride.end)));
       wanted_ = shortened && factor > 1 ? max(wanted_, C(length * factor)) : C(length * factor);
       begin_carry_ = clock_.carry;
+      last_length_ = stride.length;
+      prepared_ = false;
       clock_.advance(time_, stride);
       std::swap(now_, other_);
       begin_ = std::exchange(time_, stride.end);
@@ -243,7 +255,9 @@ class Engine {
   C time_ = 0;
   C begin_ = 0;
   C begin_carry_ = 0;
-  int direction_ = 0;  ///< 0 until `now_` has its accelerations
+  C last_length_ = 0;
+  bool prepared_ = false;  ///< whether the dense output is that of the last step
+  int direction_ = 0;      ///< 0 until `now_` has its accelerations
   FixedClock<C> grid_;
   AdaptiveClock<C> clock_;
   C wanted_ = 0;  ///< the length of the next adaptive step

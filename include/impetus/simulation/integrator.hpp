@@ -2,6 +2,7 @@
 
 #include <impetus/simulation/engine.hpp>
 #include <impetus/simulation/system.hpp>
+#include <impetus/steppers/adaptive.hpp>
 #include <variant>
 
 namespace impetus::detail {
@@ -18,14 +19,23 @@ class Integrator {
   static_assert(
       M::accepts_velocity || !Function::uses_velocity,
       "impetus: this stepper would lose its order on a force that depends on velocity. Use "
-      "Adaptive, or at a fixed step Rk4 or VelocityVerlet.");
+      "Adaptive, or at a fixed step GaussLegendre, Rk4 or VelocityVerlet.");
 
   template <int N>
-  using EngineFor = Engine<M, Field<T, S::dimensions, N>, HasStep<Options>, HasTolerance<Options>>;
-  /// A state of run-time size that holds one body runs as if its type said so.
-  using Engines = std::conditional_t<S::capacity == Dynamic && !Fixed,
-                                     std::variant<EngineFor<Dynamic>, EngineFor<1>>,
-                                     std::variant<EngineFor<S::capacity>>>;
+  using ChoiceFor = Choice<Options, T, N, Function::traits>;
+  template <class Chosen, int N>
+  using EngineFor =
+      Engine<Chosen, Field<T, S::dimensions, N>, HasStep<Options>, HasTolerance<Options>>;
+
+  /// A state of run-time size that holds one body runs as if its type said so, in the last engine.
+  static constexpr bool narrows = S::capacity == Dynamic && !Fixed;
+  template <class... Methods, class ForOne>
+  static auto engines(MethodList<Methods...>, MethodList<ForOne>)
+      -> std::conditional_t<narrows,
+                            std::variant<EngineFor<Methods, S::capacity>..., EngineFor<ForOne, 1>>,
+                            std::variant<EngineFor<Methods, S::capacity>...>>;
+  using Engines = decltype(engines(typename ChoiceFor<S::capacity>::Methods{},
+                                   typename ChoiceFor<1>::Methods{}));
 
  public:
   /// Checks the set-up, and starts at `state`.
@@ -94,11 +104,16 @@ class Integrator {
   }
 
  private:
+  template <std::size_t I = 0>
   static Engines choose(const StepSettings<C>& settings, Index bodies) {
-    if constexpr (std::variant_size_v<Engines> > 1) {
-      if (bodies == 1) return Engines(std::in_place_index<1>, settings, bodies);
+    constexpr std::size_t last = std::variant_size_v<Engines> - 1;
+    if constexpr (I < last) {
+      if ((narrows && bodies == 1) ||
+          ChoiceFor<S::capacity>::choose(bodies, settings.tolerance) != I) {
+        return choose<I + 1>(settings, bodies);
+      }
     }
-    return Engines(std::in_place_index<0>, settings, bodies);
+    return Engines(std::in_place_index<I>, settings, bodies);
   }
 
   template <class Visit>

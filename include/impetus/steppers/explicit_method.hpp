@@ -94,20 +94,22 @@ class ExplicitWorker {
 
     if constexpr (Table.embedded_order > 0) {
       if (interval.tolerance > 0) {
-        L position(0);
-        L velocity(0);
-        q_.for_each([&](Index e) {
-          position =
-              max(position, abs(balanced<shape.error.q>(table.error.q, table.error.q_sum, k, e)));
-          velocity =
-              max(velocity, abs(balanced<shape.error.v>(table.error.v, table.error.v_sum, k, e)));
-        });
-        const double length = std::abs(static_cast<double>(h));
-        return {length * length * largest_lane(position), length * largest_lane(velocity)};
+        const StepError error = estimate<shape.error.q, shape.error.v>(table.error, h, k);
+        if constexpr (coarse_gap(Table) > 0) {
+          const StepError coarse =
+              estimate<shape.coarse_error.q, shape.coarse_error.v>(table.coarse_error, h, k);
+          return {sharpened(error.position, coarse.position),
+                  sharpened(error.velocity, coarse.velocity)};
+        }
+        return error;
       }
     }
     return {};
   }
+
+ protected:
+  /// The accelerations of a stage that is neither the first nor the step's end.
+  const Vectors& inner_stage(int i) const { return k_[i - 1]; }
 
  private:
   /// The accelerations of every stage, wherever they are kept.
@@ -174,6 +176,26 @@ class ExplicitWorker {
     return mul_add(L(total), first, sum);
   }
 
+  template <Used Q, Used V, class K>
+  IMPETUS_DETAIL_INLINE StepError estimate(const Weights<T, stages>& w, const T& h,
+                                           const K& k) const {
+    L position(0);
+    L velocity(0);
+    q_.for_each([&](Index e) {
+      position = max(position, abs(balanced<Q>(w.q, w.q_sum, k, e)));
+      velocity = max(velocity, abs(balanced<V>(w.v, w.v_sum, k, e)));
+    });
+    const double length = std::abs(static_cast<double>(h));
+    return {length * length * largest_lane(position), length * largest_lane(velocity)};
+  }
+
+  /// Hairer's rule: fine^2 / sqrt(fine^2 + coarse^2 / 100).
+  static double sharpened(double fine, double coarse) {
+    if (fine == 0) return 0;
+    const double ratio = coarse / fine;
+    return fine / std::sqrt(1 + 0.01 * ratio * ratio);
+  }
+
   std::array<Vectors, inner> k_;
   Vectors q_, v_;
 };
@@ -185,7 +207,9 @@ template <const auto& Table>
 struct ExplicitMethod {
   static_assert(Table.stages <= 64, "impetus: a table may have up to 64 stages.");
   static constexpr int order = Table.order;
-  static constexpr int error_order = Table.embedded_order > 0 ? Table.embedded_order + 1 : 0;
+  static constexpr int error_order = Table.embedded_order > 0
+                                         ? Table.embedded_order + detail::coarse_gap(Table) + 1
+                                         : 0;
   static constexpr bool accepts_velocity = detail::accepts_velocity(Table);
 
   template <class Vectors>

@@ -1,7 +1,9 @@
 #pragma once
 
-#include <impetus/steppers/explicit_method.hpp>
+#include <impetus/steppers/dense_method.hpp>
+#include <impetus/steppers/tables/dop853.hpp>
 #include <impetus/steppers/tables/dopri5.hpp>
+#include <impetus/steppers/tables/rkn12.hpp>
 
 namespace impetus {
 namespace detail {
@@ -25,6 +27,22 @@ template <Scalar T = double>
 struct Dopri5 {
   IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
   using Method = ExplicitMethod<detail::dopri5>;
+};
+
+/// Hairer's adaptive method of order 8: twelve force evaluations a step, and nine more for any
+/// number of samples within one.
+template <Scalar T = double>
+struct Dop853 {
+  IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
+  using Method = detail::DenseMethod<detail::dop853, detail::dop853_dense>;
+};
+
+/// The adaptive Runge-Kutta-Nystrom 12(10) pair, for forces that do not depend on velocity:
+/// 17 force evaluations a step.
+template <Scalar T = double>
+struct Rkn12 {
+  IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
+  using Method = ExplicitMethod<detail::rkn12>;
 };
 
 }  // namespace impetus

@@ -19,6 +19,10 @@ struct RungeKuttaTable {
   Coefficient b[Stages];
   int embedded_order = 0;  ///< the order of `b_embedded`, if there is one
   Coefficient b_embedded[Stages] = {};
+  /// A third formula of still lower order, if there is one. The ratio of the two error estimates
+  /// then extrapolates them toward the method's own order.
+  int coarse_order = 0;
+  Coefficient b_coarse[Stages] = {};
 };
 
 /// An explicit Runge-Kutta-Nystrom method for q'' = f(t, q, v). Stage i is evaluated at
@@ -39,6 +43,19 @@ struct NystromTable {
   Coefficient av[Stages][Stages] = {};
 };
 
+namespace detail {
+
+/// Stages after the `Main` ones of a Runge-Kutta step. The last `nodes` divide the step evenly.
+template <int Main, int Stages>
+struct FurtherStages {
+  static constexpr int stages = Stages;
+  int nodes;
+  Coefficient c[Stages];
+  Coefficient a[Stages][Main + Stages];
+};
+
+}  // namespace detail
+
 // NOLINTEND(modernize-avoid-c-arrays)
 
 namespace detail {
@@ -58,6 +75,7 @@ struct Tableau {
   std::array<Weights<T, Stages>, Stages> stage{};
   Weights<T, Stages> step{};
   Weights<T, Stages> error{};
+  Weights<T, Stages> coarse_error{};
 };
 
 template <class W, int Stages>
@@ -87,10 +105,8 @@ constexpr Weights<T, Stages> rounded(const std::array<W, Stages>& q, const std::
   for (std::size_t j = 0; j < count; ++j) {
     weights.q[j] = static_cast<T>(q[j]);
     weights.v[j] = static_cast<T>(v[j]);
-    if (count == Stages) {
-      q_sum = q_sum + q[j];
-      v_sum = v_sum + v[j];
-    }
+    q_sum = q_sum + q[j];
+    v_sum = v_sum + v[j];
   }
   weights.q_sum = static_cast<T>(q_sum);
   weights.v_sum = static_cast<T>(v_sum);
@@ -120,6 +136,8 @@ constexpr Tableau<T, Stages> tableau_of(const RungeKuttaTable<Stages>& table) {
   const auto b = row_in<W, Stages>(table.b);
   tableau.step = weights(b, Stages);
   tableau.error = weights(minus(b, row_in<W, Stages>(table.b_embedded)), Stages);
+  if (table.coarse_order > 0)
+    tableau.coarse_error = weights(minus(b, row_in<W, Stages>(table.b_coarse)), Stages);
   return tableau;
 }
 
@@ -136,6 +154,14 @@ constexpr Tableau<T, Stages> tableau_of(const NystromTable<Stages>& table) {
   tableau.error = rounded<T>(minus(b, row_in<W, Stages>(table.b_embedded)),
                              minus(bv, row_in<W, Stages>(table.bv_embedded)));
   return tableau;
+}
+
+/// The orders between the embedded formula and the coarse one, or 0 without such a one.
+constexpr int coarse_gap(const auto& table) {
+  if constexpr (requires { table.coarse_order; }) {
+    if (table.coarse_order > 0) return table.embedded_order - table.coarse_order;
+  }
+  return 0;
 }
 
 template <int Stages>

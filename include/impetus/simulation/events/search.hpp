@@ -89,7 +89,7 @@ class RootSearch {
 
   /// Samples the next stretch, and says whether its ends tell all.
   template <class Value>
-  bool sample(std::vector<Track<T>>& tracks, S& state, Value& value) {
+  IMPETUS_DETAIL_KERNEL bool sample(std::vector<Track<T>>& tracks, S& state, Value& value) {
     constexpr std::array nodes{0.14644660940672624, 0.5, 0.85355339059327376};
     const C length = right().t - left_.t;
     interpolant_.fit(left_, right(), order_);

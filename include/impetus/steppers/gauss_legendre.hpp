@@ -1,0 +1,296 @@
+#pragma once
+
+#include <impetus/core/method.hpp>
+#include <impetus/steppers/gauss_table.hpp>
+
+namespace impetus {
+namespace detail {
+
+/// One step of the Gauss-Legendre method, by fixed-point iteration. The stages lie in the lanes of
+/// packs, so one call of the force evaluates as many of them as a pack holds.
+template <class Vectors>
+class GaussWorker {
+  using T = typename Vectors::Value;
+  using W = Wide<T>;
+  using Table = GaussTable<T>;
+  static constexpr int dim = Vectors::dimensions;
+  static constexpr int stages = Table::stages;
+  static constexpr int width = std::min(lanes<T>, stages);
+  static constexpr int groups = stages / width;
+  /// Each component of each body, at `width` stages.
+  using Group = Field<W, dim, Vectors::capacity>;
+  using Stages = std::array<Group, groups>;
+
+ public:
+  struct Memory : Carry<Vectors> {
+    explicit Memory(Index bodies)
+        : Carry<Vectors>(bodies), onward(make_fields<Group, groups>(bodies)) {}
+    Stages onward;  ///< the last step's polynomial, from which the iteration starts
+    T rate = 0;     ///< one over that step's length, or 0 if there was none
+  };
+
+  explicit GaussWorker(Index bodies)
+      : bodies_(bodies),
+        impulses_(make_fields<Group, groups>(bodies)),
+        q_(impulses_),
+        v_(impulses_),
+        a_(bodies),
+        single_(make_fields<Vectors, 3>(bodies)) {}
+
+  template <class System, class P>
+  IMPETUS_DETAIL_INLINE StepError step(System& f, const Interval<T>& interval, const P& from,
+                                       P& to) {
+    // A few packs stay in registers, if they are local.
+    std::conditional_t<Vectors::tiny, GaussWorker, GaussWorker&> self = *this;
+    self.predict(interval.length, from);
+    const Iteration result = self.iterate(f, interval, from);
+    StepError error = self.finish(f, interval, from, to);
+    error.velocity += result.residual;
+    error.converged = result.converged;
+    return error;
+  }
+
+ private:
+  struct Iteration {
+    bool converged;
+    double residual;  ///< the error left in a velocity
+  };
+
+  static const Table& table() { return table_in<DeriveGauss, T>(); }
+
+  IMPETUS_DETAIL_INLINE static W load(const typename Table::Lanes& values, int group) {
+    if constexpr (width > 1) {
+      return W::load(&values[group * width]);
+    } else {
+      return values[group];
+    }
+  }
+
+  /// One stage's value of a component, in every lane.
+  IMPETUS_DETAIL_INLINE static W of_stage(const Stages& all, Index i, int axis, int stage) {
+    if constexpr (width > 1) {
+      return spread(all[stage / width](i, axis), stage % width);
+    } else {
+      return all[stage](i, axis);
+    }
+  }
+
+  /// `start` plus a matrix times the impulses of one component. Short chains finish sooner.
+  IMPETUS_DETAIL_INLINE W product(const typename Table::Matrix& matrix, int group, Index i,
+                                  int axis, const W& start) const {
+    const auto two = [&](int j, const W& sum) {
+      return mul_add(load(matrix[j + 1], group), of_stage(impulses_, i, axis, j + 1), sum);
+    };
+    const auto one = [&](int j) {
+      return W(load(matrix[j], group) * of_stage(impulses_, i, axis, j));
+    };
+    const W first = mul_add(load(matrix[0], group), of_stage(impulses_, i, axis, 0), start);
+    return (two(0, first) + two(2, one(2))) + (two(4, one(4)) + two(6, one(6)));
+  }
+
+  template <class Body>
+  IMPETUS_DETAIL_INLINE void for_components(Body&& body) const {
+    for_axes<dim>([&](int axis) {
+      if constexpr (Vectors::tiny) {
+        unroll<Vectors::capacity>([&](auto i) { body(Index{i}, axis); });
+      } else {
+        for (Index i = 0; i < bodies_; ++i) body(i, axis);
+      }
+    });
+  }
+
+  template <class Body>
+  IMPETUS_DETAIL_INLINE static void for_groups(Body&& body) {
+    if constexpr (groups <= 2) {
+      unroll<groups>(body);
+    } else {
+      for (int group = 0; group < groups; ++group) body(group);
+    }
+  }
+
+  template <class P>
+  IMPETUS_DETAIL_INLINE void predict(const T& h, const P& from) {
+    const T& rate = from.memory.rate;
+    for_groups([&](int group) {
+      const W weight = load(table().b, group) * W(h);
+      const W u = load(table().c, group) * W(h * rate);
+      const W u2 = u * u;
+      for_components([&](Index i, int axis) {
+        const auto term = [&](int k) { return of_stage(from.memory.onward, i, axis, k); };
+        const auto pair = [&](int k) { return mul_add(u, term(k + 1), term(k)); };
+        const W rest = mul_add(W(u2 * u2), mul_add(u2, pair(6), pair(4)),
+                               mul_add(u2, pair(2), W(u * term(1))));
+        impulses_[group](i, axis) = weight * mul_add(W(rate), rest, W(from.a(i, axis)));
+      });
+    });
+  }
+
+  /// Sets `a_` to the accelerations of a group of stages.
+  template <class System>
+  IMPETUS_DETAIL_INLINE void evaluate(System& f, const Interval<T>& interval, int group) {
+    const auto time = [&](int lane) { return interval.at(table().c[group * width + lane]); };
+    if constexpr (width == 1) {
+      f(time(0), q_[group], v_[group], a_);
+    } else {
+      if constexpr (System::traits.accepts_packs) {
+        if (Vectors::tiny || bodies_ <= System::traits.packs_pay_up_to) {
+          if constexpr (std::same_as<T, Time<T>>) {
+            return f(mul_add(load(table().c, group), W(interval.length), W(interval.begin)),
+                     q_[group], v_[group], a_);
+          } else {
+            return f(W::generate(time), q_[group], v_[group], a_);
+          }
+        }
+      }
+      if constexpr (!(System::traits.accepts_packs && Vectors::tiny)) {
+        for (int lane = 0; lane < width; ++lane) evaluate_lane(f, time(lane), group, lane);
+      }
+    }
+  }
+
+  template <class System>
+  IMPETUS_DETAIL_KERNEL void evaluate_lane(System& f, const Time<T>& t, int group, int lane) {
+    auto& [q, v, a] = single_;
+    for_components([&, &q = q, &v = v](Index i, int axis) {
+      q(i, axis) = q_[group](i, axis)[lane];
+      v(i, axis) = v_[group](i, axis)[lane];
+    });
+    f(t, q, v, a);
+    const auto chosen = W::generate([](int l) { return l % stages; }) == W(lane);
+    for_components([&, &a = a](Index i, int axis) {
+      a_(i, axis) = select(chosen, W(a(i, axis)), a_(i, axis));
+    });
+  }
+
+  /// Evaluates every stage once, and returns the largest change of an impulse.
+  template <class System, class P>
+  IMPETUS_DETAIL_INLINE double sweep(System& f, const Interval<T>& interval, const P& from) {
+    const W h = interval.length;
+    for_groups([&](int group) {
+      for_components([&](Index i, int axis) {
+        const W v = from.v(i, axis);
+        const W mean = product(table().eta, group, i, axis, load(table().c, group) * v);
+        q_[group](i, axis) = W(from.q(i, axis)) + mul_add(h, mean, W(from.memory.q(i, axis)));
+        if constexpr (System::uses_velocity) {
+          v_[group](i, axis) = v + product(table().mu, group, i, axis, W(from.memory.v(i, axis)));
+        }
+      });
+    });
+    W change(0);
+    for_groups([&](int group) {
+      evaluate(f, interval, group);
+      const W weight = load(table().b, group) * h;
+      for_components([&](Index i, int axis) {
+        const W impulse = weight * a_(i, axis);
+        change = max(change, abs(W(impulse - impulses_[group](i, axis))));
+        impulses_[group](i, axis) = impulse;
+      });
+    });
+    return largest_lane(change);
+  }
+
+  /// Sweeps until the tolerance is met, or at a fixed step until only rounding is left.
+  template <class System, class P>
+  IMPETUS_DETAIL_INLINE Iteration iterate(System& f, const Interval<T>& interval, const P& from) {
+    using L = typename Vectors::Element;
+    L speed(0);
+    L reach(0);
+    from.q.for_each([&](Index e) {
+      speed = max(speed, L(abs(from.v[e]) + abs(L(L(interval.length) * from.a[e]))));
+      reach = max(reach, abs(from.q[e]));
+    });
+    const double h = std::abs(static_cast<double>(lane_of(interval.length, 0)));
+    const double enough = interval.tolerance * largest_lane(speed) / 100;
+    const double rounding = 64 * epsilon<T> * (largest_lane(speed) + largest_lane(reach) / h);
+    const int most_sweeps = (interval.tolerance > 0 ? 1 : 4) * std::max(24, Limits<T>::digits / 2);
+
+    double first = 0;
+    double last = 0;
+    for (int count = 0; count < most_sweeps; ++count) {
+      const double change = sweep(f, interval, from);
+      if (count == 0) first = change;
+      // The next change would be smaller by about the same factor as this one.
+      if (change * change <= enough * std::max(last, change)) return {true, 0};
+      if (count > 0 && change >= last && change <= rounding + 64 * epsilon<T> * first)
+        return {true, change};
+      // A force that is not finite is the driver's to report.
+      if (!(change <= std::numeric_limits<double>::max())) return {!(last > first), 0};
+      last = change;
+    }
+    return {false, 0};
+  }
+
+  /// Sums the step. Its error is estimated from how the stages' polynomial misses the force at both
+  /// ends, a term of degree 8, extrapolated to degree 16 at the rate at which the terms fall.
+  template <class System, class P>
+  IMPETUS_DETAIL_INLINE StepError finish(System& f, const Interval<T>& interval, const P& from,
+                                         P& to) {
+    const T h = interval.length;
+    for_components([&](Index i, int axis) {
+      for_groups([&](int group) {
+        q_[group](i, axis) = product(table().summary, group, i, axis, W(0));
+        to.memory.onward[group](i, axis) = product(table().onward, group, i, axis, W(0));
+      });
+      const T drift = h * (from.v(i, axis) + (from.memory.v(i, axis) + sum(i, axis, Table::drift)));
+      to.q(i, axis) =
+          add_with_carry(from.q(i, axis), T(drift + from.memory.q(i, axis)), to.memory.q(i, axis));
+      to.v(i, axis) =
+          add_with_carry(from.v(i, axis), T(sum(i, axis, Table::kick) + from.memory.v(i, axis)),
+                         to.memory.v(i, axis));
+    });
+    to.memory.rate = 1 / h;
+    f(interval.end, to.q, to.v, to.a);
+    if (interval.tolerance == 0) return {};
+
+    T worst = 0;
+    for_components([&](Index i, int axis) {
+      const auto size = [&](int which) { return abs(sum(i, axis, which)); };
+      const T miss = max(abs(T(h * from.a(i, axis) - sum(i, axis, Table::at_begin))),
+                         abs(T(h * to.a(i, axis) - sum(i, axis, Table::at_end))));
+      const T least = miss + std::numeric_limits<Lane<T>>::min();
+      const T overall = miss / (size(Table::first) + size(Table::second) + least);
+      // Where the force has a kink the last terms hardly fall, though the first ones do.
+      const T lately = miss / (size(Table::fifth) + size(Table::sixth) + least);
+      worst = max(worst, T(miss * max(overall, T(lately * lately * lately * lately))));
+    });
+
+    const double velocity = largest_lane(worst);
+    return {velocity * std::abs(static_cast<double>(lane_of(h, 0))) / 4, velocity};
+  }
+
+  /// An entry of the summary, which `finish` keeps in place of the stages' positions.
+  IMPETUS_DETAIL_INLINE T sum(Index i, int axis, int which) const {
+    if constexpr (width > 1) {
+      return q_[which / width](i, axis)[which % width];
+    } else {
+      return q_[which](i, axis);
+    }
+  }
+
+  Index bodies_;
+  Stages impulses_, q_, v_;
+  Group a_;
+  std::array<Vectors, 3> single_;  ///< q, v and a of one stage, for a force that takes no packs
+};
+
+struct GaussMethod {
+  static constexpr int order = 16;
+  static constexpr int error_order = 16;
+  static constexpr bool accepts_velocity = true;
+
+  template <class Vectors>
+  using Worker = GaussWorker<Vectors>;
+};
+
+}  // namespace detail
+
+/// The implicit Gauss-Legendre method of order 16, with its 8 stages evaluated together in SIMD
+/// lanes. With a `step` it is symplectic. Without one it adapts, like `Adaptive`.
+template <Scalar T = double>
+struct GaussLegendre {
+  std::optional<Param<T>> step = std::nullopt;  ///< s
+  IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
+  using Method = detail::GaussMethod;
+};
+
+}  // namespace impetus
