@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
         // A Poincare section: the first body that orbits or swings passes a plane.
         const auto when = [i = state.size() > 1 ? 1 : 0](const S& s) { return s.position(i)[0]; };
         add<Adaptive<>>("event, " + problem.name, problem, state, force, when);
+        add<Dop853<>>("event, Dop853, " + problem.name, problem, state, force, when);
       });
   return bench::run(argc, argv);
 }

@@ -60,11 +60,11 @@ TEST_CASE("The default tolerance serves any units alike") {
 
 TEST_CASE("Gauss-Legendre at a fixed step loses only a random walk of rounding") {
   const Flat state = ellipse(1, 1, 1);
-  Simulation sim{state, all_pairs(NewtonGravity{.G = 1}), GaussLegendre{.step = pi / 8}};
+  Simulation sim{state, all_pairs(NewtonGravity{.G = 1}), GaussLegendre{.step = pi / 16}};
   const double energy = sim.energy().total();
-  // At this step the method's own error is 1e-11 near the pericenter, and returns with each orbit.
+  // 64,000 steps: a bias of a tenth of a last place in each would add up to 7e-13.
   sim.advance_to(2000 * 2 * pi);
-  CHECK(sim.energy().total() / energy == near(1, 2e-13));
+  CHECK(sim.energy().total() / energy == near(1, 1e-13));
   CHECK(angular_momentum(sim.state()) / angular_momentum(state) == near(1, 5e-14));
 }
 

@@ -21,8 +21,9 @@ TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's", T, fl
   AGREE(log)
   AGREE(log1p)
   AGREE(erf)
-  AGREE(erfc) AGREE(sin) AGREE(cos) AGREE(tan) AGREE(asin) AGREE(acos) AGREE(atan) AGREE(sinh)
-      AGREE(cosh) AGREE(tanh)
+  AGREE(erfc)
+  AGREE(sin) AGREE(cos) AGREE(tan) AGREE(asin) AGREE(acos) AGREE(atan) AGREE(sinh) AGREE(cosh)
+      AGREE(tanh)
 #undef AGREE
           agree("pow", pow(x, 1.5), [](long double y) { return std::pow(y, 1.5L); });
   agree("pow of a negative", pow(-x, 3), [](long double y) { return -y * y * y; });

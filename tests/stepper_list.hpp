@@ -32,7 +32,7 @@ S at_step(double h) {
   if constexpr (requires(S stepper) { stepper.step; }) {
     return {.step = h};
   } else {
-    return {.tolerance = 0.9,
+    return {.tolerance = 1e-14,
             .position_tolerance = 1e9,
             .velocity_tolerance = 1e9,
             .first_step = h,

@@ -87,6 +87,9 @@ class Field {
     for_each([&](Index k) { elements_[k] = value; });
   }
 
+  /// With a field of the same size.
+  void swap(Field& other) noexcept { elements_.swap(other.elements_); }
+
   /// Whether two fields of one size hold the same numbers.
   friend bool operator==(const Field& a, const Field& b) {
     bool same = true;
@@ -97,7 +100,13 @@ class Field {
   /// Takes the first `bodies` vectors of a field of any capacity, whose others must be zero.
   template <int M>
   void assign(const Field<T, Dim, M>& other, Index bodies) {
-    if constexpr (N == 1 || M == 1) {
+    if constexpr (M == 1 && width > 1) {
+      // A whole pack is stored, since one cannot be read quickly just after a single lane was.
+      const auto first = Element::generate([](int lane) { return lane; }) == Element(0);
+      detail::for_axes<Dim>([&](int axis) {
+        elements_[axis * blocks()] = select(first, Element(other(0, axis)), Element(0));
+      });
+    } else if constexpr (N == 1 || M == 1) {
       if (bodies > 0) detail::for_axes<Dim>([&](int axis) { (*this)(0, axis) = other(0, axis); });
     } else {
       static_assert(N == M);

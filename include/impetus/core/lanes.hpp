@@ -51,6 +51,26 @@ IMPETUS_HD IMPETUS_DETAIL_INLINE void for_axes(Body&& body) {
   if constexpr (Dim > 2) body(2);
 }
 
+/// Whether the processor computes with T itself. Inlining other arithmetic into a kernel gains
+/// nothing, and can exhaust the compiler's memory.
+template <class T>
+concept Native = std::floating_point<Lane<T>>;
+
+template <class Body>
+IMPETUS_DETAIL_KERNEL auto flattened(const Body& body) {
+  return body();
+}
+
+/// Calls `body()`, as a kernel where that pays for T.
+template <class T, class Body>
+IMPETUS_DETAIL_INLINE auto as_kernel(const Body& body) {
+  if constexpr (Native<T>) {
+    return flattened(body);
+  } else {
+    return body();
+  }
+}
+
 /// rotations<T>[ring][shift] takes lane (l + shift) % ring to lane l.
 template <class T>
 alignas(64) inline constexpr auto rotations = [] {

@@ -80,7 +80,8 @@ struct AllPairs : ForceBase {
   IMPETUS_DETAIL_INLINE void accelerate(const V& view, Out& out,
                                         detail::PairSums<Vectors>& sums) const {
     using namespace detail;
-    if constexpr (std::same_as<Vectors, VectorsOf<V>> && !Vectors::tiny) {
+    if constexpr (std::same_as<Vectors, VectorsOf<V>> && !Vectors::tiny &&
+                  Native<typename V::Value>) {
       const PairKernel<Law, V> kernel(law, view);
       constexpr bool one_block =
           Vectors::capacity != Dynamic && Vectors::capacity <= Vectors::width;

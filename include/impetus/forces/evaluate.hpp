@@ -26,12 +26,12 @@ class Evaluator {
       detail::refuse("this evaluator was made for ", properties_.count,
                      " bodies, but the state has ", state.size(), ".");
     }
-    evaluate(state);
+    detail::as_kernel<typename S::Value>([&] { evaluate(state); });
     return std::as_const(result_).matrix(state.size());
   }
 
  private:
-  IMPETUS_DETAIL_KERNEL void evaluate(const S& state) {
+  IMPETUS_DETAIL_INLINE void evaluate(const S& state) {
     detail::evaluate(detail::as_force(force_),
                      detail::recast<true>(detail::view_of(state), properties_), result_, scratch_);
   }

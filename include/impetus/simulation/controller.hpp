@@ -83,8 +83,11 @@ class Controller {
     // be asked to beat that, or a system near equilibrium would crawl. The bound keeps that excuse
     // from a plunge into a singularity, where steps have become far shorter than they were.
     const double last_place = epsilon<T> / 2 * std::max(history_.q_peak, end.q);
-    double noise = std::min(end.a_change * std::min(h, last_place / (v + tiny)),
-                            4096 * last_place / std::max(h, history_.longest));
+    const double creep = last_place / std::max(h, history_.longest);  // A last place in a step.
+    double noise = std::min(end.a_change * std::min(h, last_place / (v + tiny)), 4096 * creep);
+    // Where all motion is tiny beside the positions, that noise is all that an estimate can see.
+    const double stillness = std::min(1.0, 4e-3 / epsilon<T> * creep / (v + tiny));
+    noise += 128 * stillness * stillness * creep;
     // Just after a force has set in on bodies at rest, the rounding of the time matters likewise.
     if (std::abs(time - history_.rested_at) < 1e-4 * std::abs(time)) {
       noise += end.a_change * std::min(h, 64 * epsilon<Time<T>> * std::abs(time));

@@ -90,9 +90,10 @@ class Engine {
     if ((direction_ != leg.direction || leg.leaves_jump) && !prime(f, leg))
       return Status::non_finite;
     if constexpr (Fixed) {
-      if (!Adapts || settings_.step > 0) return run_fixed(f, leg, report);
+      if (!Adapts || settings_.step > 0)
+        return as_kernel<T>([&] { return run_fixed(f, leg, report); });
     }
-    if constexpr (Adapts) return run_adaptive(f, leg, report);
+    if constexpr (Adapts) return as_kernel<T>([&] { return run_adaptive(f, leg, report); });
   }
 
   /// The point at the end of the last step.
@@ -157,13 +158,22 @@ class Engine {
   C shortest() const { return 2 * time_slack(time_, time_) + C(1e-290); }
 
   template <class System>
-  IMPETUS_DETAIL_KERNEL StepError attempt(System& f, const Interval<T>& interval, const P& from,
-                                          P& to) {
+  StepError attempt(System& f, const Interval<T>& interval, const P& from, P& to) {
+    if constexpr (Native<T>) {
+      return attempt_kernel(f, interval, from, to);
+    } else {
+      return worker_.step(f, interval, from, to);
+    }
+  }
+
+  template <class System>
+  IMPETUS_DETAIL_KERNEL StepError attempt_kernel(System& f, const Interval<T>& interval,
+                                                 const P& from, P& to) {
     return worker_.step(f, interval, from, to);
   }
 
   template <class System>
-  IMPETUS_DETAIL_KERNEL Status run_fixed(System& f, const Leg<C> leg, Report& report) {
+  IMPETUS_DETAIL_INLINE Status run_fixed(System& f, const Leg<C> leg, Report& report) {
     if (settings_.step < shortest()) return Status::step_underflow;
     const auto landing = grid_.landing(leg.target);
     const C last = landing_time<T>(leg);
@@ -198,7 +208,7 @@ class Engine {
   }
 
   template <class System>
-  IMPETUS_DETAIL_KERNEL Status run_adaptive(System& f, const Leg<C> leg, Report& report) {
+  IMPETUS_DETAIL_INLINE Status run_adaptive(System& f, const Leg<C> leg, Report& report) {
     while (true) {
       if (report.steps + report.rejected_steps >= settings_.max_steps) return Status::step_limit;
       const C least = max(settings_.min_step, shortest());

@@ -41,6 +41,7 @@ struct Motion {
         integrator(state, contacts.support(*force), stepper) {}
 
   Status run(const Leg<C>& leg, Report& report) {
+    if (leg.leaves_jump) ++revision;
     return integrator.run(state, contacts.support(*force), leg, report);
   }
 

@@ -24,7 +24,7 @@ struct System {
     using Value = typename Vectors::Value;
     evaluations += std::same_as<Value, T> ? 1 : lane_count<Value>;
     // One or two bodies live in registers, where a call would cost as much as the force.
-    if constexpr (Vectors::tiny) {
+    if constexpr (Vectors::tiny || !Native<Value>) {
       inlined(force, properties, scratch, static_cast<Value>(t), q, v, a);
     } else {
       called(force, properties, scratch, static_cast<Value>(t), q, v, a);

@@ -35,6 +35,7 @@ class Dispatcher {
   /// Called as a call starts, with the motion at rest between two steps.
   template <class Motion>
   void begin(Motion& motion, int direction, Report& report) {
+    searched_revision_ = -1;
     tracks_.resize(events_.size());
     for (std::size_t k = 0; k < events_.size(); ++k) {
       Track<T>& track = tracks_[k];
@@ -57,7 +58,9 @@ class Dispatcher {
     const auto revision = motion.revision;
     const C end = motion.integrator.time();
     C shown = motion.integrator.begin();
-    search_.start(shown, end, motion.integrator.order(), motion.integrator.tolerance(), exact);
+    const bool continues = std::exchange(searched_revision_, -1) == revision;
+    if (!continues) search_.calibrate(motion.integrator.order(), motion.integrator.tolerance());
+    search_.start(shown, end, continues, exact);
     try {
       tracks_.resize(events_.size());
       motion.contacts.watch(motion.state, search_.reached(), search_.end(), tracks_);
@@ -83,6 +86,7 @@ class Dispatcher {
       }
       throw;
     }
+    searched_revision_ = revision;
     if (shown != end) show(shown, end, nullptr);
   }
 
@@ -193,6 +197,7 @@ class Dispatcher {
   RootSearch<S> search_;
   S trial_;
   Knot<S> spare_;
+  std::int64_t searched_revision_ = -1;  ///< of the last step, if it was searched to its end
   Index bodies_ = 0;
   Index next_id_ = 0;
   int direction_ = 0;

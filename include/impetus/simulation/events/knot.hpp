@@ -23,6 +23,13 @@ struct Knot {
     });
   }
 
+  void swap(Knot& other) noexcept {
+    std::swap(t, other.t);
+    q.swap(other.q);
+    v.swap(other.v);
+    a.swap(other.a);
+  }
+
   void read(const S& state) {
     t = state.time();
     q = Access::positions(state);
@@ -55,7 +62,8 @@ class Interpolant {
     const T h = static_cast<T>(right.t - left.t);
     const T rate = smooth_ && h != 0 ? T(1 / h) : T(0);
     defect_.for_each([&](Index e) {
-      const L mean = (left.v[e] + right.v[e]) * L(0.5) + L(h / 12) * (left.a[e] - right.a[e]);
+      const L mean =
+          (left.v[e] + right.v[e]) * L(0.5) + L(h * (T(1) / 12)) * (left.a[e] - right.a[e]);
       const L defect = (right.q[e] - left.q[e]) - L(h) * mean;
       defect_[e] = defect;
       // Over a short time, the rounding of positions would pass for a large velocity.
@@ -67,21 +75,35 @@ class Interpolant {
   /// Sets `state` to the time t. It works from the nearer knot, and so is exact at both.
   void write(const Knot<S>& left, const Knot<S>& right, const C& t, S& state) const {
     const bool from_left = abs(C(t - left.t)) <= abs(C(right.t - t));
+    const T d = static_cast<T>(t - (from_left ? left.t : right.t));
+    const T h = static_cast<T>(right.t - left.t);
+    write(left, right, from_left, d / (from_left ? h : T(-h)), d, state);
+    Access::time(state) = t;
+  }
+
+  /// The same at a fraction of the way. Its weights cost nothing if that is a constant.
+  IMPETUS_DETAIL_INLINE void write_part(const Knot<S>& left, const Knot<S>& right, double part,
+                                        S& state) const {
+    const bool from_left = part <= 0.5;
+    const C d = C(from_left ? part : part - 1) * (right.t - left.t);
+    write(left, right, from_left, T(from_left ? part : 1 - part), static_cast<T>(d), state);
+    Access::time(state) = (from_left ? left.t : right.t) + d;
+  }
+
+ private:
+  /// At the time d from one knot, which is the fraction s of the way to the other.
+  IMPETUS_DETAIL_INLINE void write(const Knot<S>& left, const Knot<S>& right, bool from_left,
+                                   const T& s, const T& d, S& state) const {
     const Knot<S>& near = from_left ? left : right;
     const Knot<S>& far = from_left ? right : left;
-    const T h = static_cast<T>(far.t - near.t);
-    const T d = static_cast<T>(t - near.t);
-    const T s = d / h;
     const T u = 1 - s;
     const T blend = smooth_     ? T(s * s * s * (10 + s * (6 * s - 15)))
                     : from_left ? T(s * s)
                                 : T(s * (2 - s));
-    const std::array<L, 4> wq{
-        L(d * s * s * (1 - s / 2)), L(d * d * (6 + s * (3 * s - 8)) * (T(1) / 12)),
-        L(d * d * s * (3 * s - 4) * (T(1) / 12)), L(from_left ? blend : T(-blend))};
-    const std::array<L, 4> wv{L(s * s * (3 - 2 * s)), L(d * u * u), L(-d * s * u),
+    const std::array<L, 4> wq{L(d * (s * s * (1 - s / 2))), L(d * d * ((6 + s * (3 * s - 8)) / 12)),
+                              L(d * d * (s * (3 * s - 4) / 12)), L(from_left ? blend : T(-blend))};
+    const std::array<L, 4> wv{L(s * s * (3 - 2 * s)), L(d * (u * u)), L(-d * (s * u)),
                               L(30 * s * s * u * u)};
-    Access::time(state) = t;
     defect_.for_each([&](Index e) {
       const L gain = far.v[e] - near.v[e];
       const auto sum = [&](const std::array<L, 4>& w, const L& defect) {
@@ -92,7 +114,6 @@ class Interpolant {
     });
   }
 
- private:
   Vectors defect_, velocity_defect_;
   bool smooth_ = true;
 };

@@ -32,18 +32,23 @@ class RootSearch {
   const Knot<S>& end() const { return ahead_.front(); }
   const C& step() const { return step_; }
 
-  /// Starts on a step of a method of this order and tolerance (0 for a fixed step).
-  /// `exact(t, knot)` sets a knot from the stepper.
+  /// Takes the order of a method, and its tolerance (0 for a fixed step).
+  void calibrate(int order, double tolerance) {
+    order_ = order;
+    // The interpolant's error is a small multiple of the squared distance from a knot.
+    closeness_ = 16 * std::sqrt(std::min(std::max(tolerance, epsilon<T>), 1e-7));
+  }
+
+  /// Starts on a step, which `continues` if the last one was searched to its end and nothing has
+  /// changed since. `exact(t, knot)` sets a knot from the stepper.
   template <class Exact>
-  void start(const C& begin, const C& end, int order, double tolerance, Exact& exact) {
-    exact(begin, left_);
+  void start(const C& begin, const C& end, bool continues, Exact& exact) {
+    if (!continues) exact(begin, left_);
     exact(end, ahead_.front());
     depth_ = 1;
     splits_ = 0;
-    order_ = order;
     step_ = abs(C(end - begin));
-    // The interpolant's error grows as the square of the distance from a knot.
-    close_ = step_ * C(std::sqrt(std::max(tolerance, epsilon<T>))) + 8 * time_slack(begin, end);
+    close_ = step_ * C(closeness_) + 8 * time_slack(begin, end);
   }
 
   /// Goes on to the next root, where it leaves `state` and marks the tracks that are due.
@@ -57,17 +62,19 @@ class RootSearch {
         continue;
       }
       if (splits_ > most_splits) return Outcome::too_rough;
-      if (!sample(tracks, state, value)) {
+      if (!as_kernel<T>([&] { return sample(tracks, state, value); })) {
         split(left_.t + (right.t - left_.t) / 2, exact);
         continue;
       }
-      const std::optional<C> first = first_root(tracks, state, value);
+      const bool crossed = std::ranges::any_of(tracks, &Track<T>::crosses);
+      const std::optional<C> first =
+          crossed ? as_kernel<T>([&] { return first_root(tracks, state, value); }) : std::nullopt;
       if (!first) {
         for (Track<T>& track : tracks) {
           track.note(track.samples[1]);
           track.pass(right.t, track.samples[3]);
         }
-        std::swap(left_, ahead_[--depth_]);
+        left_.swap(ahead_[--depth_]);
       } else if (far_from_knots(*first)) {
         split(*first, exact);
       } else {
@@ -89,18 +96,18 @@ class RootSearch {
 
   /// Samples the next stretch, and says whether its ends tell all.
   template <class Value>
-  IMPETUS_DETAIL_KERNEL bool sample(std::vector<Track<T>>& tracks, S& state, Value& value) {
+  IMPETUS_DETAIL_INLINE bool sample(std::vector<Track<T>>& tracks, S& state, Value& value) {
     constexpr std::array nodes{0.14644660940672624, 0.5, 0.85355339059327376};
     const C length = right().t - left_.t;
     interpolant_.fit(left_, right(), order_);
-    for (std::size_t node = 0; node < 4; ++node) {
-      if (node < 3) {
-        write(left_.t + C(nodes[node]) * length, state);
+    unroll<4>([&](auto node) {
+      if constexpr (node < 3) {
+        interpolant_.write_part(left_, right(), nodes[node], state);
       } else {
         right().write(state);
       }
       for (std::size_t k = 0; k < tracks.size(); ++k) tracks[k].samples[node] = value(k, state);
-    }
+    });
     const auto settled = [&](const Track<T>& track) {
       return track.settled(track.rebounding(left_.t, step_));
     };
@@ -196,6 +203,7 @@ class RootSearch {
   Interpolant<S> interpolant_;
   int splits_ = 0;
   int order_ = 0;
+  double closeness_ = 0;
   C step_ = 0;
   C close_ = 0;
 };
