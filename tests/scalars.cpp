@@ -12,20 +12,27 @@ TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's", T, fl
             (name.starts_with("erf") ? 32 : 4) * std::numeric_limits<T>::epsilon());
     }
   };
-#define AGREE(name) agree(#name, impetus::name(x), [](long double y) { return std::name(y); });
-  AGREE(abs)
-  AGREE(sqrt)
-  AGREE(cbrt)
-  AGREE(exp)
-  AGREE(expm1)
-  AGREE(log)
-  AGREE(log1p)
-  AGREE(erf)
-  AGREE(erfc)
-  AGREE(sin) AGREE(cos) AGREE(tan) AGREE(asin) AGREE(acos) AGREE(atan) AGREE(sinh) AGREE(cosh)
-      AGREE(tanh)
+#define AGREE(name) agree(#name, impetus::name(x), [](long double y) { return std::name(y); })
+  AGREE(abs);
+  AGREE(sqrt);
+  AGREE(cbrt);
+  AGREE(exp);
+  AGREE(expm1);
+  AGREE(log);
+  AGREE(log1p);
+  AGREE(erf);
+  AGREE(erfc);
+  AGREE(sin);
+  AGREE(cos);
+  AGREE(tan);
+  AGREE(asin);
+  AGREE(acos);
+  AGREE(atan);
+  AGREE(sinh);
+  AGREE(cosh);
+  AGREE(tanh);
 #undef AGREE
-          agree("pow", pow(x, 1.5), [](long double y) { return std::pow(y, 1.5L); });
+  agree("pow", pow(x, 1.5), [](long double y) { return std::pow(y, 1.5L); });
   agree("pow of a negative", pow(-x, 3), [](long double y) { return -y * y * y; });
   agree("pow to a negative", pow(x, -2), [](long double y) { return 1 / (y * y); });
   agree("atan2", atan2(x, -2), [](long double y) { return std::atan2(y, -2.0L); });

@@ -22,6 +22,7 @@ struct Interval {
 /// For a method that carries nothing from one step to the next.
 struct NoMemory {
   explicit NoMemory(Index /*bodies*/) {}
+  void archive(auto& /*ar*/) {}
 };
 
 /// One end of a step: positions, velocities, accelerations, and all else that the next step needs.
@@ -45,7 +46,8 @@ struct StepError {
 /// - `template <class Vectors> class Worker`, made from the number of bodies, which holds scratch
 ///   and has `StepError step(f, interval, from, to)`. That sets all of the `Point` `to`, its
 ///   accelerations included, from `from` alone; `f(t, q, v, a)` sets `a`. A worker may name a type
-///   `Memory` to have it in each point.
+///   `Memory` to have it in each point. For checkpoints that lists its numbers and fields in
+///   `void archive(auto& ar) { ar(its, members); }`.
 template <class M>
 concept Method = requires {
   { M::order } -> std::convertible_to<int>;
@@ -112,6 +114,7 @@ std::array<Vectors, Count> make_fields([[maybe_unused]] Index bodies) {
 template <class Vectors>
 struct Carry {
   explicit Carry(Index bodies) : q(bodies), v(bodies) {}
+  void archive(auto& ar) { ar(q, v); }
   Vectors q, v;
 };
 
@@ -126,6 +129,7 @@ IMPETUS_DETAIL_INLINE L add_with_carry(const L& value, const L& change, L& carry
 }  // namespace detail
 
 /// A small value that names a `Method`, and has either a `step` or the fields of `WithTolerance`.
+/// A static `name`, if it has one, identifies it in checkpoints.
 template <class S>
 concept Stepper = std::copy_constructible<S> && Method<typename S::Method> &&
                   (detail::HasStep<S> || detail::HasTolerance<S>);

@@ -43,12 +43,19 @@ struct Restricted : P {
   static constexpr bool hides = true;
 };
 
-/// The library's own way into a state.
+/// The library's own way into its public classes.
 struct Access {
   static auto& positions(auto& state) { return state.positions_; }
   static auto& velocities(auto& state) { return state.velocities_; }
   static auto& properties(auto& state) { return state.properties_; }
   static auto& time(auto& state) { return state.time_; }
+  static auto& ids(auto& state) { return state.ids_; }
+  static auto& next_id(auto& state) { return state.next_id_; }
+  static auto& motion(auto& sim) { return sim.motion_; }
+  static auto& events(auto& sim) { return sim.events_; }
+  static auto& breakpoints(auto& sim) { return sim.breakpoints_; }
+  static auto& frames(auto& recorder) { return recorder.frames_; }
+  static void write(auto& writer, const auto& frame) { writer.write(frame); }
   static auto& terms(auto& sum) { return sum.terms_; }
   static auto& lanes(auto& body) { return body.lanes_; }
   static auto& count(auto& body) { return body.count_; }

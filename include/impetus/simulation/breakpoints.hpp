@@ -25,6 +25,14 @@ class Breakpoints {
     if (leg.meets_jump) leg.target = next;
   }
 
+  template <class Archive>
+  void archive(Archive& ar) {
+    ar.line("breakpoints");
+    ar.length_of(times_);
+    for (C& time : times_) ar(time);
+    ar.require(std::is_sorted(times_.begin(), times_.end()), "its breakpoints are out of order");
+  }
+
  private:
   std::vector<C> times_;  ///< rising
 };

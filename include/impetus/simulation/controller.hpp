@@ -133,6 +133,13 @@ class Controller {
   /// The next step is shortened for the clock's sake, which says nothing about the motion.
   void break_trend() { history_.has_trend = false; }
 
+  template <class Archive>
+  void archive(Archive& ar) {
+    History& h = history_;
+    ar(h.q_scale, h.v_scale, h.q_peak, h.longest, h.rested_at, h.log_error, h.log_step, h.has_trend,
+       h.rejected);
+  }
+
  private:
   static constexpr double exponent = 1.0 / ErrorOrder;
   /// A shorter step costs little at high order, and a rejected one costs a whole step.

@@ -96,6 +96,35 @@ class Engine {
     if constexpr (Adapts) return as_kernel<T>([&] { return run_adaptive(f, leg, report); });
   }
 
+  /// All that the next step reads, beside the state.
+  template <class Archive>
+  void archive(Archive& ar) {
+    static_assert(
+        requires { now_.memory.archive(ar); },
+        "impetus: for checkpoints, a method's Memory needs a member "
+        "`void archive(auto& ar) { ar(its, members); }`.");
+    ar.line("step");
+    ar(direction_, begin_, wanted_);
+    ar.require(direction_ >= -1 && direction_ <= 1 && wanted_ >= 0, "its next step makes no sense");
+    if (direction_ == 0) return;
+    if (settings_.step > 0) {
+      ar(grid_.origin, grid_.count);
+      grid_.step = direction_ * settings_.step;
+      ar.require(grid_.count >= 0 && grid_.count < std::int64_t{1} << 62 &&
+                     abs(C(grid_.after(grid_.count) - time_)) <= settings_.step,
+                 "its count of steps does not match its time");
+    } else {
+      ar(clock_.carry);
+      ar.require(abs(clock_.carry) <= 4 * time_slack(begin_, time_),
+                 "its clock's carry is too large");
+      controller_.archive(ar);
+    }
+    ar.line("accelerations");
+    ar(now_.a);
+    ar.line("memory");
+    now_.memory.archive(ar);
+  }
+
   /// The point at the end of the last step.
   const P& end() const { return now_; }
 

@@ -73,6 +73,11 @@ class Integrator {
     return visit([](auto& engine) { return engine.time(); });
   }
 
+  template <class Archive>
+  void archive(Archive& ar) {
+    visit([&](auto& engine) { engine.archive(ar); });
+  }
+
   /// Sets `state` to the end of the last step.
   void read(S& state) {
     visit([&](auto& engine) { write(state, engine.time(), engine.end()); });

@@ -97,6 +97,7 @@ class Simulation {
   }
 
  private:
+  friend struct detail::Access;
   using Knot = detail::Knot<S>;
   using Show = std::function<void(const C&, const C&, const Knot*)>;
 
@@ -107,6 +108,8 @@ class Simulation {
         : motion_(motion), begin_(begin), end_(end), direction_(direction), event_(event) {}
     const C& begin() const { return begin_; }
     const C& end() const { return end_; }
+    /// Whether an event is about to happen at its end.
+    bool ends_at_event() const { return event_ != nullptr; }
     int order() const { return motion_.integrator.order(); }
     bool reaches(const C& t) const { return direction_ * (end_ - t) >= 0; }
     /// Valid until the next call.

@@ -13,6 +13,7 @@ struct Adaptive {
   IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
   /// The one that serves every force.
   using Method = typename Dop853<T>::Method;
+  static constexpr const char* name = "Adaptive";
 };
 
 namespace detail {

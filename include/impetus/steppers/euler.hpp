@@ -17,6 +17,7 @@ template <Scalar T = double>
 struct ExplicitEuler {
   Param<T> step = detail::unset;  ///< s
   using Method = ExplicitMethod<detail::explicit_euler>;
+  static constexpr const char* name = "ExplicitEuler";
 };
 
 /// The momentum update, order 1: p += F dt, then r += (p / m) dt.
@@ -25,6 +26,7 @@ template <Scalar T = double>
 struct SemiImplicitEuler {
   Param<T> step = detail::unset;  ///< s
   using Method = ExplicitMethod<detail::semi_implicit_euler>;
+  static constexpr const char* name = "SemiImplicitEuler";
 };
 
 }  // namespace impetus

@@ -25,6 +25,22 @@ class GaussWorker {
   struct Memory : Carry<Vectors> {
     explicit Memory(Index bodies)
         : Carry<Vectors>(bodies), onward(make_fields<Group, groups>(bodies)) {}
+
+    /// Stage by stage, so that it does not depend on the width of a pack.
+    void archive(auto& ar) {
+      ar(this->q, this->v, rate);
+      for (Index k = 0; k < ar.bodies * dim * groups; ++k) {
+        W& pack = onward[k % groups](k / groups / dim, static_cast<int>(k / groups % dim));
+        std::array<T, width> values;
+        for (int lane = 0; lane < width; ++lane) ar(values[lane] = lane_of(pack, lane));
+        if constexpr (width > 1) {
+          pack = W::generate([&](int lane) { return values[lane % width]; });
+        } else {
+          pack = values[0];
+        }
+      }
+    }
+
     Stages onward;  ///< the last step's polynomial, from which the iteration starts
     T rate = 0;     ///< one over that step's length, or 0 if there was none
   };
@@ -150,16 +166,17 @@ class GaussWorker {
 
   template <class System>
   IMPETUS_DETAIL_KERNEL void evaluate_lane(System& f, const Time<T>& t, int group, int lane) {
-    auto& [q, v, a] = single_;
-    for_components([&, &q = q, &v = v](Index i, int axis) {
+    Vectors& q = single_[0];
+    Vectors& v = single_[1];
+    Vectors& a = single_[2];
+    for_components([&](Index i, int axis) {
       q(i, axis) = q_[group](i, axis)[lane];
       v(i, axis) = v_[group](i, axis)[lane];
     });
     f(t, q, v, a);
     const auto chosen = W::generate([](int l) { return l % stages; }) == W(lane);
-    for_components([&, &a = a](Index i, int axis) {
-      a_(i, axis) = select(chosen, W(a(i, axis)), a_(i, axis));
-    });
+    for_components(
+        [&](Index i, int axis) { a_(i, axis) = select(chosen, W(a(i, axis)), a_(i, axis)); });
   }
 
   /// Evaluates every stage once, and returns the largest change of an impulse.
@@ -291,6 +308,7 @@ struct GaussLegendre {
   std::optional<Param<T>> step = std::nullopt;  ///< s
   IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
   using Method = detail::GaussMethod;
+  static constexpr const char* name = "GaussLegendre";
 };
 
 }  // namespace impetus

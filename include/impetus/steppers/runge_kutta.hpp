@@ -20,6 +20,7 @@ template <Scalar T = double>
 struct Rk4 {
   Param<T> step = detail::unset;  ///< s
   using Method = ExplicitMethod<detail::rk4>;
+  static constexpr const char* name = "Rk4";
 };
 
 /// Dormand and Prince's adaptive 5(4) pair: six force evaluations a step.
@@ -27,6 +28,7 @@ template <Scalar T = double>
 struct Dopri5 {
   IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
   using Method = ExplicitMethod<detail::dopri5>;
+  static constexpr const char* name = "Dopri5";
 };
 
 /// Hairer's adaptive method of order 8: twelve force evaluations a step, and nine more for any
@@ -35,6 +37,7 @@ template <Scalar T = double>
 struct Dop853 {
   IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
   using Method = detail::DenseMethod<detail::dop853, detail::dop853_dense>;
+  static constexpr const char* name = "Dop853";
 };
 
 /// The adaptive Runge-Kutta-Nystrom 12(10) pair, for forces that do not depend on velocity:
@@ -43,6 +46,7 @@ template <Scalar T = double>
 struct Rkn12 {
   IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
   using Method = ExplicitMethod<detail::rkn12>;
+  static constexpr const char* name = "Rkn12";
 };
 
 }  // namespace impetus

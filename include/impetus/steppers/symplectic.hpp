@@ -10,6 +10,7 @@ template <Scalar T = double>
 struct Symplectic4 {
   Param<T> step = detail::unset;  ///< s
   using Method = SplittingMethod<detail::srkn6b>;
+  static constexpr const char* name = "Symplectic4";
 };
 
 /// Order 6, with 11 force evaluations a step.
@@ -17,6 +18,7 @@ template <Scalar T = double>
 struct Symplectic6 {
   Param<T> step = detail::unset;  ///< s
   using Method = SplittingMethod<detail::srkn11b>;
+  static constexpr const char* name = "Symplectic6";
 };
 
 /// Order 8, with 20 force evaluations a step.
@@ -24,6 +26,7 @@ template <Scalar T = double>
 struct Symplectic8 {
   Param<T> step = detail::unset;  ///< s
   using Method = SplittingMethod<detail::a19>;
+  static constexpr const char* name = "Symplectic8";
 };
 
 }  // namespace impetus

@@ -20,6 +20,7 @@ template <Scalar T = double>
 struct VelocityVerlet {
   Param<T> step = detail::unset;  ///< s
   using Method = ExplicitMethod<detail::velocity_verlet>;
+  static constexpr const char* name = "VelocityVerlet";
 };
 
 }  // namespace impetus

@@ -56,6 +56,24 @@ class Contacts {
     }
   }
 
+  template <class Archive>
+  void archive(Archive& ar) {
+    std::string rules = message(options_.restitution, " with ", geometry_.walls(), " walls")
+                            .substr(message().size());
+    ar.same("collisions", "restitution " + rules, "rule for collisions");
+    ar.line("contacts");
+    ar(tolerance_, creep_, unsettled_);
+    ar.require(tolerance_ > 0, "its tolerance of contacts is not positive");
+    if (unsettled_) resting_.clear();
+    ar.length_of(resting_);
+    for (auto& [wall, a, b] : resting_) {
+      ar(wall, a, b);
+      ar.require(a >= 0 && a < ar.bodies && b >= 0 && b < (wall ? geometry_.walls() : ar.bodies),
+                 "a contact names no body");
+    }
+    ar.require(std::is_sorted(resting_.begin(), resting_.end()), "its contacts are out of order");
+  }
+
   void unsettle() { unsettled_ = true; }
   bool unsettled() const { return unsettled_; }
 
@@ -277,6 +295,7 @@ struct NoContacts {
     return force;
   }
   void check(const S& /*state*/) {}
+  void archive(auto& ar) { ar.same("collisions", "none", "rule for collisions"); }
   void unsettle() {}
   void watch(const auto&... /*step*/) {}
   typename S::Value value(std::size_t /*k*/, const S& /*state*/) const { return 0; }

@@ -32,6 +32,19 @@ class Dispatcher {
 
   bool empty() const { return events_.empty(); }
 
+  std::vector<Index> ids() const {
+    std::vector<Index> all(events_.size());
+    std::ranges::transform(events_, all.begin(), &Entry::id);
+    return all;
+  }
+
+  template <class Archive>
+  void archive(Archive& ar) {
+    ar.line("direction");
+    ar(direction_);
+    for (std::size_t k = 0; k < events_.size(); ++k) tracks_[k].archive(ar);
+  }
+
   /// Called as a call starts, with the motion at rest between two steps.
   template <class Motion>
   void begin(Motion& motion, int direction, Report& report) {

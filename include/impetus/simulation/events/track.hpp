@@ -59,6 +59,14 @@ struct Track {
     return swing <= (rebounding ? T(0) : T(512 * epsilon<T>) * largest + 16 * band);
   }
 
+  /// What lasts from one step to the next.
+  template <class Archive>
+  void archive(Archive& ar) {
+    ar.line("event");
+    ar(value, side, largest, jump, lag, fired_at, quiet, band, peak, acted);
+    ar.require(side >= -1 && side <= 1, "an event's side is no sign");
+  }
+
   /// Notes a value that g has had.
   void note(const T& g) {
     peak = max(peak, abs(g));

@@ -1,0 +1,204 @@
+#pragma once
+
+#include <impetus/io/file.hpp>
+#include <impetus/io/scale.hpp>
+
+namespace impetus {
+namespace detail {
+
+/// A plot, laid out. Pages and SVG files hold the same drawing.
+class Figure {
+ public:
+  explicit Figure(const Plot& plot) : plot_(plot), x_(plot.x.log), y_(plot.y.log) {
+    for (const Series& series : plot.series) {
+      const auto& x = series.x.numbers();
+      const auto& y = series.y.numbers();
+      const std::size_t times = series.time.numbers().size();
+      if (x.size() != y.size() || (times != 0 && times != x.size())) {
+        refuse("series \"", series.name, "\" has ", x.size(), " x, ", y.size(), " y and ", times,
+               " time values, but needs as many of each, or no times.");
+      }
+      for (std::size_t k = 0; k < x.size(); ++k) {
+        if (!shows(series, k)) continue;
+        x_.include(x[k]);
+        y_.include(y[k]);
+      }
+      kept_.push_back(thin(series));
+    }
+    x_.fit(left, right, plot.x.is_time ? 0 : 0.04);
+    y_.fit(bottom, top, 0.05);
+  }
+
+  std::string svg() const {
+    double height = bottom + 48;
+    std::string body =
+        text(left, 19, "start", markup_text(plot_.title), " font-size=\"15\" font-weight=\"600\"") +
+        axes();
+    for (std::size_t s = 0; s < plot_.series.size(); ++s) body += curve(s);
+    body += legend(height);
+    if (thinned_)
+      body +=
+          text(left, (height += 16) - 6, "start", "Long series are thinned.", " font-size=\"10\"");
+    return "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 " + at(width) + " " +
+           at(height) + "\" width=\"" + at(width) + "\" role=\"img\" aria-label=\"" +
+           markup_text(plot_.title) +
+           "\" font-family=\"system-ui, sans-serif\" font-size=\"12.5\" color=\"#20242c\">\n"
+           "<rect class=\"paper\" width=\"100%\" height=\"100%\" fill=\"#fff\"/>\n" +
+           body + "</svg>\n";
+  }
+
+  /// What the player needs for hovering and for the cursor.
+  std::string json() const {
+    std::size_t s = 0;
+    const auto of_series = [&](const Series& series) {
+      const auto& kept = kept_[s++];
+      const auto list = [&](const Values& values) {
+        if (values.numbers().empty()) return std::string("null");
+        return json_list(kept, [&](std::size_t k) {
+          return shows(series, k) ? json_number(values.numbers()[k]) : "null";
+        });
+      };
+      return "{\"name\":" + json_text(series.name) + ",\"x\":" + list(series.x) +
+             ",\"y\":" + list(series.y) + ",\"time\":" + list(series.time) + "}";
+    };
+    const auto of_axis = [](const Axis& axis, const Scale& scale) {
+      return "{\"label\":" + json_text(axis.label) + ",\"unit\":" + json_text(axis.unit) +
+             ",\"isTime\":" + (axis.is_time ? "true" : "false") + ",\"scale\":" + scale.json() +
+             "}";
+    };
+    return "{\"x\":" + of_axis(plot_.x, x_) + ",\"y\":" + of_axis(plot_.y, y_) +
+           ",\"series\":" + json_list(plot_.series, of_series) + "}";
+  }
+
+ private:
+  static constexpr double width = 480;
+  static constexpr double left = 72;
+  static constexpr double right = width - 18;
+  static constexpr double top = 32;
+  static constexpr double bottom = 262;
+  static constexpr std::size_t most_points = 20'000;
+  /// Distinct on white and on black, and for most color-blind readers. web/player.js has the same.
+  static constexpr std::array colors{"#2f7ed8", "#e8710a", "#1a9e77", "#d6457a",
+                                     "#8e6bd8", "#b8960b", "#2aa7bd", "#858b96"};
+
+  bool shows(const Series& series, std::size_t k) const {
+    return x_.shows(series.x.numbers()[k]) && y_.shows(series.y.numbers()[k]);
+  }
+
+  /// The points to draw. Of each run of a long line, the lowest and highest stay, so no peak is
+  /// lost.
+  std::vector<std::size_t> thin(const Series& series) {
+    const auto& y = series.y.numbers();
+    const std::size_t run = y.size() <= most_points ? 1 : 2 * y.size() / most_points + 1;
+    thinned_ = thinned_ || run > 1;
+    std::vector<std::size_t> kept;
+    for (std::size_t first = 0; first < y.size(); first += run) {
+      std::size_t low = first;
+      std::size_t high = first;
+      for (std::size_t k = first + 1;
+           k < std::min(first + run, y.size()) && series.style != Style::scatter; ++k) {
+        if (!shows(series, k)) continue;
+        if (y[k] < y[low] || !shows(series, low)) low = k;
+        if (y[k] > y[high] || !shows(series, high)) high = k;
+      }
+      kept.push_back(std::min(low, high));
+      if (low != high) kept.push_back(std::max(low, high));
+    }
+    return kept;
+  }
+
+  static std::string at(double pixel) { return rounded_text(pixel, 4); }
+
+  static std::string text(double x, double y, const char* anchor, const std::string& markup,
+                          const std::string& more = "") {
+    return "<text x=\"" + at(x) + "\" y=\"" + at(y) + "\" text-anchor=\"" + anchor +
+           "\" fill=\"currentColor\"" + more + ">" + markup + "</text>\n";
+  }
+
+  static std::string path(const std::string& data, const char* color, double thickness,
+                          double opacity = 1) {
+    return "<path d=\"" + data + "\" fill=\"none\" stroke=\"" + color + "\" stroke-width=\"" +
+           at(thickness) + "\" opacity=\"" + at(opacity) +
+           "\" stroke-linecap=\"round\" stroke-linejoin=\"round\"/>\n";
+  }
+
+  static std::string caption(const Axis& axis, const Scale& scale) {
+    const double offset = scale.offset();
+    const std::string shift =
+        offset == 0 ? "" : (offset > 0 ? " - " : " + ") + rounded_text(std::abs(offset), 15);
+    return markup_text(with_unit(axis.label + shift, axis.unit));
+  }
+
+  std::string axes() const {
+    std::string grid;
+    std::string labels;
+    for (const auto& [pixel, label] : x_.ticks()) {
+      grid += "M" + at(pixel) + " " + at(top) + "V" + at(bottom);
+      labels += text(pixel, bottom + 18, "middle", label);
+    }
+    for (const auto& [pixel, label] : y_.ticks()) {
+      grid += "M" + at(left) + " " + at(pixel) + "H" + at(right);
+      labels += text(left - 6, pixel + 4, "end", label);
+    }
+    return path(grid, "currentColor", 1, 0.12) +
+           path("M" + at(left) + " " + at(top) + "V" + at(bottom) + "H" + at(right), "currentColor",
+                1, 0.6) +
+           labels + text((left + right) / 2, bottom + 38, "middle", caption(plot_.x, x_)) +
+           text(-(top + bottom) / 2, 15, "middle", caption(plot_.y, y_),
+                " transform=\"rotate(-90)\"");
+  }
+
+  std::string curve(std::size_t s) const {
+    const Series& series = plot_.series[s];
+    std::string line;
+    std::string dots;
+    bool joined = false;
+    for (const std::size_t k : kept_[s]) {
+      const bool from_last = std::exchange(joined, shows(series, k));
+      if (!joined) continue;
+      const std::string point =
+          at(x_.pixel(series.x.numbers()[k])) + " " + at(y_.pixel(series.y.numbers()[k]));
+      line += from_last ? "L" + point : "M" + point + "h0";
+      dots += "M" + point + "h0";
+    }
+    const char* color = colors[s % colors.size()];
+    const double dot = series.style != Style::scatter ? 3.5 : kept_[s].size() > 500 ? 1.5 : 6;
+    return (series.style != Style::scatter ? path(line, color, 1.5) : "") +
+           (series.style != Style::line ? path(dots, color, dot) : "");
+  }
+
+  /// Rows of names under the axes, which add to `height`.
+  std::string legend(double& height) const {
+    std::string entries;
+    double x = width;
+    for (std::size_t s = 0; s < plot_.series.size(); ++s) {
+      const Series& series = plot_.series[s];
+      if (series.name.empty()) continue;
+      const double room = 34 + 7 * static_cast<double>(series.name.size());
+      if (x + room > width) {
+        x = left;
+        height += 19;
+      }
+      const bool dot = series.style == Style::scatter;
+      entries += path("M" + at(dot ? x + 7 : x) + " " + at(height - 13) + (dot ? "h0" : "h14"),
+                      colors[s % colors.size()], dot ? 7 : 3) +
+                 text(x + 20, height - 9, "start", markup_text(series.name));
+      x += room;
+    }
+    return entries;
+  }
+
+  const Plot& plot_;
+  Scale x_, y_;
+  std::vector<std::vector<std::size_t>> kept_;
+  bool thinned_ = false;
+};
+
+}  // namespace detail
+
+/// The plot as a page shows it, on white.
+inline void write_svg(const std::filesystem::path& path, const Plot& plot) {
+  detail::replace_file(path, detail::Figure(plot).svg());
+}
+
+}  // namespace impetus
