@@ -1,6 +1,7 @@
 // theta'' = -sin theta - theta' / 2 + A cos(2 t / 3), seen once in each period of the drive.
 // As A grows, one point becomes two, and then a strange attractor.
 #include <impetus/impetus.hpp>
+#include <impetus/io/page.hpp>
 #include <numbers>
 #include <set>
 
@@ -11,14 +12,20 @@ using std::numbers::pi;
 
 namespace {
 
+constexpr double period = 3 * pi;
+
+auto pendulum(double amplitude) {
+  State<double, 1, 1> state;
+  state.add({.position = {0.2}, .radius = 0.08});
+  return Simulation{state,
+                    PendulumGravity{.g = 1, .length = 1} + ViscousDrag{.coefficient = 0.5} +
+                        PeriodicDrive{.amplitude = {amplitude}, .angular_frequency = 2.0 / 3}};
+}
+
 /// Points (theta, omega) of the Poincare section, after 100 periods in which the start is
 /// forgotten.
 std::vector<Vec2> section(double amplitude, int count) {
-  constexpr double period = 3 * pi;
-  State<double, 1, 1> state;
-  state.add({.position = {0.2}});
-  Simulation sim{state, PendulumGravity{.g = 1, .length = 1} + ViscousDrag{.coefficient = 0.5} +
-                            PeriodicDrive{.amplitude = {amplitude}, .angular_frequency = 2.0 / 3}};
+  auto sim = pendulum(amplitude);
   sim.advance_to(100 * period);
   std::vector<Vec2> points;
   for (const auto& s : poincare_section(sim, (99 + count) * period, period)) {
@@ -31,6 +38,11 @@ double distinct(const std::vector<Vec2>& points) {
   std::set<std::pair<long, long>> cells;
   for (const Vec2& p : points) cells.emplace(std::lround(1e5 * p.x()), std::lround(1e5 * p.y()));
   return static_cast<double>(cells.size());
+}
+
+Series dots(const char* name, const std::vector<Vec2>& points, Index count) {
+  const Eigen::Map<const Eigen::Matrix2Xd> columns(points[0].data(), 2, count);
+  return {name, columns.row(0), columns.row(1), Style::scatter};
 }
 
 }  // namespace
@@ -55,5 +67,29 @@ int main() {
   const auto [low, high] = std::ranges::minmax(many, {}, [](const Vec2& p) { return p.y(); });
   checks.compare("least omega", low.y(), -0.32, 0.02);
   checks.compare("greatest omega", high.y(), 2.22, 0.02);
+
+  const Axis angle{"angle", "rad"};
+  const Axis spin{"angular velocity", "rad/s"};
+  Page page{
+      .title = "The driven pendulum",
+      .text =
+          "The section shows the pendulum once in each period of the drive, whose amplitude is A.",
+      .plots = {{"Poincaré section",
+                 angle,
+                 spin,
+                 {dots("A = 1.2", many, 5000), dots("A = 0.9", one, 1), dots("A = 1.07", two, 2)}},
+                {"Angle", time_axis(), angle}}};
+  for (const auto& [title, amplitude] :
+       {std::pair{"A = 1.2", 1.2}, {"A = 0.9", 0.9}, {"A = 1.07", 1.07}}) {
+    auto sim = pendulum(amplitude);
+    Recorder recorder{sim.state()};
+    sim.advance_to(12 * period, every(0.05, recorder));
+    const auto bob = [](const auto& q, Index i) { return Vec2{std::sin(q(i)), -std::cos(q(i))}; };
+    page.animations.push_back(
+        {recorder, {.title = title, .rods = {{.body = 0}}, .trail = 1, .place = bob}});
+    page.plots[1].series.push_back({title, recorder.times(), recorder.positions(0)});
+  }
+  write_html("driven_pendulum.html", page);
+  write_svg("poincare_section.svg", page.plots[0]);
   return checks.exit_code();
 }

@@ -1,5 +1,6 @@
 // Four gravitating bodies: the force between each two, the net force on each, and their motion.
 #include <impetus/impetus.hpp>
+#include <impetus/io/page.hpp>
 #include <numbers>
 
 #include "checks.hpp"
@@ -34,10 +35,20 @@ int main() {
   std::puts("One turn later:");
   Simulation sim{state, gravity, Adaptive{.tolerance = 1e-13}};
   const double energy = sim.energy().total();
-  sim.advance_to(2 * std::numbers::pi / speed);
+  Recorder recorder{state};
+  sim.advance_to(2 * std::numbers::pi / speed, every(0.02, recorder));
   checks.compare("x of body 0", sim.state().position(0).x(), 1, 1e-10);
   checks.compare("y of body 0", sim.state().position(0).y(), 0, 1e-10);
   checks.compare("energy", sim.energy().total(), energy, 1e-11);
   checks.compare("angular momentum", angular_momentum(sim.state()), 4 * speed, 1e-11);
+
+  sim.edit([](auto& s) { s.set_velocity(0, 1.01 * s.velocity(0)); });
+  sim.advance_to(14, every(0.02, recorder));
+  write_html(
+      "n_bodies.html",
+      {.title = "Four bodies",
+       .text =
+           "The square turns rigidly, but is unstable: after one turn, one body is nudged by 1%.",
+       .animations = {{recorder, {.trail = 2}}}});
   return checks.exit_code();
 }

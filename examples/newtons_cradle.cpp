@@ -1,5 +1,6 @@
 // Newton's cradle: five pendulums of 1 m, whose bobs collide elastically.
 #include <impetus/impetus.hpp>
+#include <impetus/io/page.hpp>
 #include <numbers>
 
 #include "checks.hpp"
@@ -45,6 +46,17 @@ struct Cradle {
     return true;
   }
 
+  Scene scene(const char* title) const {
+    const auto pivot = [*this](Index i) {
+      return Vec2{static_cast<double>(i) * (0.1 + gap) + (i == 4 ? last_radius - 0.05 : 0), 0};
+    };
+    Scene drawn{.title = title, .place = [=](const auto& q, Index i) {
+                  return Components<double>(pivot(i) + Vec2{std::sin(q(i)), -std::cos(q(i))});
+                }};
+    for (Index i = 0; i < 5; ++i) drawn.rods.push_back({.body = i, .anchor = pivot(i)});
+    return drawn;
+  }
+
   auto build() {
     Angles state;
     for (int i = 0; i < 5; ++i) {
@@ -77,29 +89,37 @@ double amplitude(const Angles& s, Index i) {
 
 int main() {
   Checks checks;
+  Page page{.title = "Newton's cradle",
+            .text =
+                "Each pass shifts the middle balls by one gap, so they begin to swing. A gap 100 "
+                "times smaller makes that motion 100 times smaller, and hardly later.",
+            .plots = {{"Largest swing of a middle ball", time_axis(), {"amplitude", "rad", true}}}};
   const auto run = [&](const char* title, Cradle cradle, double twelfth,
                        const std::vector<double>& middle) {
     std::puts(title);
     auto sim = cradle.build();
     const double energy = sim.energy().total();
-    sim.advance_to(3);
+    const auto most = [](const Angles& s) {
+      return std::max({amplitude(s, 1), amplitude(s, 2), amplitude(s, 3)});
+    };
+    Recorder film{sim.state()};
+    Recorder growth{sim.state(), {{"middle", "rad", most}}};
+    sim.advance_to(50, every(0.02, film), every(1, growth));
     checks.compare("time of the twelfth collision", cradle.impacts.at(11), twelfth, 1e-10);
-    const std::array times{3, 10, 30, 50};
     for (std::size_t k = 0; k < middle.size(); ++k) {
-      sim.advance_to(times[k]);
-      const double most = std::max(
-          {amplitude(sim.state(), 1), amplitude(sim.state(), 2), amplitude(sim.state(), 3)});
-      checks.compare("middle balls' swing over the gap, at " + std::to_string(times[k]) + " s",
-                     most / cradle.gap, middle[k], 1e-4);
+      const int time = std::array{3, 10, 30, 50}[k];
+      checks.compare("middle balls' swing over the gap, at " + std::to_string(time) + " s",
+                     growth.values("middle")[time] / cradle.gap, middle[k], 1e-4);
     }
     checks.compare("energy", sim.energy().total(), energy, 1e-10);
+    page.animations.emplace_back(film, cradle.scene(title));
+    page.plots[0].series.push_back({title, growth.times(), growth.values("middle")});
   };
-  run("Gaps of 1 mm: each pass shifts the middle balls by one gap.", {.gap = 1e-3},
-      2.55986477872098, {2.995799, 9.828711, 25.0686, 32.18989});
-  run("Gaps of 0.01 mm: their motion is 100 times smaller, and hardly later.", {.gap = 1e-5},
-      2.551323666488963, {2.996998, 9.876616, 26.04804, 35.56662});
-  run("A last ball of 1.5 times the radius, and the same density:",
-      {.gap = 1e-3, .last_radius = 0.075}, 1.5241461757094605, {});
+  run("Gaps of 1 mm", {.gap = 1e-3}, 2.55986477872098, {2.995799, 9.828711, 25.0686, 32.18989});
+  run("Gaps of 0.01 mm", {.gap = 1e-5}, 2.551323666488963,
+      {2.996998, 9.876616, 26.04804, 35.56662});
+  run("A larger last ball", {.gap = 1e-3, .last_radius = 0.075}, 1.5241461757094605, {});
+  write_html("newtons_cradle.html", page);
 
   for (const int lifted : {1, 2}) {
     std::printf("No gaps, %d lifted: the swings after 21 passes.\n", lifted);

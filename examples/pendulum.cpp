@@ -1,5 +1,6 @@
 // The real pendulum, at any amplitude: theta'' = -(g/L) sin theta - b theta' - k |theta'| theta'.
 #include <impetus/impetus.hpp>
+#include <impetus/io/page.hpp>
 #include <numbers>
 
 #include "checks.hpp"
@@ -22,7 +23,7 @@ double omega(const Angle& s) { return s.velocity(0)[0]; }
 template <class Options = Rk4<>>
 auto pendulum(double angle, double spin = 0, double b = 0, double mass = 1, double radius = 0) {
   Angle state;
-  state.add({.mass = mass, .position = {angle}, .velocity = {spin}});
+  state.add({.mass = mass, .position = {angle}, .velocity = {spin}, .radius = 0.06});
   const auto force =
       gravity + ViscousDrag{.coefficient = b * mass} + QuadraticDrag{.area = pi * radius * radius};
   return Simulation{state, force, Options{.step = step}};
@@ -42,6 +43,40 @@ std::pair<double, double> energy_drift() {
                    largest = std::max(largest, std::abs(sim.energy().total() / g - 1));
                  }));
   return {sim.energy().total() / g - 1, largest};
+}
+
+void write_page() {
+  Page page{.title = "The real pendulum",
+            .text =
+                "A wide swing takes longer, and is no sine wave. Above 90 degrees the rod must "
+                "push as well as pull.",
+            .plots = {{"Angle", time_axis(), {"angle", "degrees"}},
+                      {"Phase portrait", {"angle", "rad"}, {"angular velocity", "rad/s"}},
+                      {"Tension on 1 kg", time_axis(), {"tension", "N"}},
+                      {"Period", {"amplitude", "degrees"}, {"period", "s"}}}};
+  const auto swing = [&](const char* title, auto sim) {
+    Recorder r{sim.state(),
+               {{"tension", "N", [](const Angle& s) { return rod_tension(s, 0, gravity); }}}};
+    sim.advance_to(10, every(0.01, r));
+    const auto bob = [](const auto& q, Index i) { return Vec2{std::sin(q(i)), -std::cos(q(i))}; };
+    page.animations.push_back(
+        {r, {.title = title, .rods = {{.body = 0}}, .trail = 0.4, .place = bob}});
+    page.plots[0].series.push_back({title, r.times(), r.positions(0) / degree});
+    page.plots[1].series.push_back(
+        {title, r.positions(0), r.velocities(0), Style::line, r.times()});
+    page.plots[2].series.push_back({title, r.times(), r.values("tension")});
+  };
+  swing("30 degrees", pendulum(30 * degree));
+  swing("170 degrees", pendulum(170 * degree));
+  swing("120 degrees, damped", pendulum(120 * degree, 0, 0.4));
+
+  const Eigen::ArrayXd fine = Eigen::ArrayXd::LinSpaced(180, 0, 179);
+  const Eigen::ArrayXd coarse = Eigen::ArrayXd::LinSpaced(9, 10, 170);
+  page.plots[3].series = {
+      {"exact", fine,
+       fine.unaryExpr([](double x) { return pendulum_period(gravity, x * degree); })},
+      {"measured", coarse, coarse.unaryExpr([](double x) { return period(x); }), Style::scatter}};
+  write_html("pendulum.html", page);
 }
 
 }  // namespace
@@ -99,5 +134,6 @@ int main() {
                  tension_at(180, pendulum(0, std::sqrt(5 * g))), 0, 1e-10);
   checks.compare("barely over the top: compression",
                  tension_at(180, pendulum(0, std::sqrt(4.01 * g))), -0.99 * g, 1e-10);
+  write_page();
   return checks.exit_code();
 }

@@ -1,5 +1,6 @@
 // A mass swings on a spring in three dimensions for 10 s: freely, in oil, and in air.
 #include <impetus/impetus.hpp>
+#include <impetus/io/page.hpp>
 #include <numbers>
 
 #include "checks.hpp"
@@ -16,11 +17,20 @@ int main() {
   const auto spring = tether(0, {0, 0, 0}, Hooke{.stiffness = 50, .rest_length = 0.3}) +
                       UniformGravity{.acceleration = {0, -9.8, 0}};
 
+  Page page{
+      .title = "A mass on a spring",
+      .text = "It swings and bounces in three dimensions. Drag a scene to turn it.",
+      .plots = {{"Height", time_axis(), {"y", "m"}}, {"Energy", time_axis(), {"energy", "J"}}}};
   Checks checks;
   const auto swing = [&](const char* title, const auto& force, const Vec3& end, double end_energy) {
     std::puts(title);
     Simulation sim{state, force, Rk4{.step = 1e-3}};
-    sim.advance_to(10);
+    Recorder recorder{state, {{"energy", "J", [&](const auto&) { return sim.energy().total(); }}}};
+    sim.advance_to(10, every(0.01, recorder));
+    page.animations.push_back({recorder, {.title = title, .springs = {{.body = 0}}, .trail = 1.5}});
+    page.plots[0].series.push_back({title, recorder.times(), recorder.positions(0).col(1)});
+    page.plots[1].series.push_back({title, recorder.times(), recorder.values("energy")});
+
     const Vec3 position = sim.state().position(0);
     checks.compare("x at 10 s", position.x(), end.x(), 1e-7);
     checks.compare("y at 10 s", position.y(), end.y(), 1e-7);
@@ -42,5 +52,6 @@ int main() {
 
   swing("Air drag", spring + QuadraticDrag{.area = std::numbers::pi * radius * radius},
         {-0.023602022101122475, -0.4439713284073791, -0.011032100969051797}, -0.07271927957982616);
+  write_html("spring_mass.html", page);
   return checks.exit_code();
 }

@@ -5,10 +5,10 @@ list(APPEND CMAKE_MODULE_PATH ${doctest_DIR} ${doctest_SOURCE_DIR}/scripts/cmake
 include(doctest)
 
 # Files that share steppers are compiled together, which saves minutes.
-set(stepping steppers.cpp events.cpp simulation.cpp failures.cpp)
+set(stepping steppers.cpp events.cpp simulation.cpp failures.cpp checkpoints.cpp)
 set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp)
-impetus_add_program(tests ${stepping} ${contact} ${evaluating} high_order.cpp main.cpp)
+impetus_add_program(tests ${stepping} ${contact} ${evaluating} high_order.cpp output.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
@@ -22,12 +22,18 @@ foreach(group stepping contact evaluating)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 target_link_libraries(tests PRIVATE doctest::doctest)
-target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
+target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 # A suite's name becomes its tests' label. A test that asserts nothing fails.
 doctest_discover_tests(tests ADD_LABELS ON
   PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 " TIMEOUT 300)
 
 include(documents.cmake)
+
+add_test(NAME player.embedded COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/embed_player.cmake)
+
+# Writes the files that readers/check.py opens with other programs.
+impetus_add_program(write_files EXCLUDE_FROM_ALL readers/write_files.cpp)
 
 # The tests below run the compiler.
 get_target_property(eigen_include Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)

@@ -22,7 +22,7 @@ foreach(page IN LISTS pages)
   if(outer MATCHES "int main")
     set(program "${outer}")
   elseif(NOT inner STREQUAL "")
-    string(CONCAT program "#include <cstdio>\n#include <impetus/impetus.hpp>\n"
+    string(CONCAT program "#include <cstdio>\n#include <impetus/io.hpp>\n"
            "using namespace impetus;\n${outer}int main() {\n${inner}${closing}\n}\n")
   else()
     continue()

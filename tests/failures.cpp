@@ -66,9 +66,17 @@ TEST_CASE("A fall far from the origin does not slip through the point mass") {
 }
 
 TEST_CASE("An adaptive stepper does not crawl as a system settles") {
-  Simulation sim{one_body(0, 0), DampedModel{{.constant = 3, .stiffness = 7}, 2}};
-  CHECK(sim.advance_to(1000).steps < 10'000);
-  CHECK(x_of(sim.state()) == near(3.0 / 7, 1e-14));
+  const auto check = [](auto stepper, std::int64_t most_steps) {
+    for (const double damping : {2.0, 0.2}) {
+      Simulation sim{one_body(0, 0), DampedModel{{.constant = 3, .stiffness = 7}, damping},
+                     stepper};
+      CHECK(sim.advance_to(1000).steps < most_steps);
+      CHECK(x_of(sim.state()) == near(3.0 / 7, 1e-13));
+    }
+  };
+  check(Adaptive{}, 3000);
+  check(Dop853{}, 6000);
+  check(Dopri5{}, 40'000);
 }
 
 TEST_CASE("A stiff spring is solved adaptively, and overflows loudly at a long fixed step") {

@@ -2,10 +2,13 @@
 
 #include <doctest/doctest.h>
 
+#include <filesystem>
+#include <fstream>
 #include <functional>
 #include <impetus/impetus.hpp>
 #include <numbers>
 #include <random>
+#include <sstream>
 
 using namespace impetus;
 using std::numbers::pi;
@@ -52,6 +55,26 @@ std::string error_of(const std::function<void()>& action) {
 /// An observer's function of one type for every use, so that each test does not compile a driver.
 template <class S>
 using Watcher = std::function<void(const S&)>;
+
+/// A file for one test, which is gone afterwards.
+struct ScratchFile {
+  std::filesystem::path path = std::filesystem::temp_directory_path() /
+                               ("impetus-" + std::to_string(std::random_device()()));
+
+  ScratchFile() = default;
+  ScratchFile(const ScratchFile&) = delete;
+  ScratchFile& operator=(const ScratchFile&) = delete;
+  ~ScratchFile() { std::remove(path.c_str()); }
+
+  std::string read() const {
+    return (std::ostringstream() << std::ifstream(path, std::ios::binary).rdbuf()).str();
+  }
+  void write(const std::string& text) const { std::ofstream(path, std::ios::binary) << text; }
+};
+
+inline bool holds(const std::string& text, const std::string& part) {
+  return text.find(part) != std::string::npos;
+}
 
 /// Bodies with unequal masses, charges and radii, about a unit apart.
 template <class S>

@@ -54,7 +54,12 @@ class Controller {
     double velocity = 0;
   };
 
-  explicit Controller(const Tolerances& tolerances) : tolerances_(tolerances) {}
+  explicit Controller(const Tolerances& tolerances)
+      : tolerances_(tolerances),
+        // Motion is tiny if it covers a few thousandths of the positions in its own time. That is
+        // one step of a high order, and many of a low one.
+        still_below_(4e-3 / epsilon<T> *
+                     std::min(1.0, 10 * std::pow(tolerances.relative, exponent))) {}
 
   double tolerance() const { return tolerances_.relative; }
 
@@ -86,7 +91,7 @@ class Controller {
     const double creep = last_place / std::max(h, history_.longest);  // A last place in a step.
     double noise = std::min(end.a_change * std::min(h, last_place / (v + tiny)), 4096 * creep);
     // Where all motion is tiny beside the positions, that noise is all that an estimate can see.
-    const double stillness = std::min(1.0, 4e-3 / epsilon<T> * creep / (v + tiny));
+    const double stillness = std::min(1.0, still_below_ * creep / (v + tiny));
     noise += 128 * stillness * stillness * creep;
     // Just after a force has set in on bodies at rest, the rounding of the time matters likewise.
     if (std::abs(time - history_.rested_at) < 1e-4 * std::abs(time)) {
@@ -160,6 +165,7 @@ class Controller {
   };
 
   Tolerances tolerances_;
+  double still_below_;
   History history_;
 };
 
