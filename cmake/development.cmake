@@ -13,6 +13,9 @@ if(NOT MSVC)
     -Wnon-virtual-dtor)
 endif()
 
+# GCC spends a fifth of its time on these templates in collecting garbage, unless it may keep more.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=800000>)
+
 function(impetus_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE impetus_strict)

@@ -41,7 +41,9 @@ int main() {
       const auto path = (1e15 * close.positions(1)).eval();
       page.plots[0].series.push_back({title, path.col(0), path.col(1), Style::line, close.times()});
       if (offset == 3e-14)
-        page.animations.push_back({close, {.title = title, .trail = 1, .names = {"gold"}}});
+        page.animations.push_back(
+            {close,
+             {.title = title, .trail = 1, .names = {"gold"}, .colors = {"#f0a818", "#2f7ed8"}}});
 
       // Rutherford: tan(angle / 2) = k q1 q2 / (2 E b).
       const double rutherford = 2 * std::atan(law.k * 79 * e * charge / (2 * energy * offset));

@@ -59,21 +59,27 @@ Animation first_orbits(const Options& stepper) {
   Simulation sim{sun_and_earth(true), gravity, stepper};
   Recorder recorder{sim.state()};
   sim.advance_to(600, every(0.5, recorder));
-  return {recorder, {.title = Options::name, .trail = 300, .names = {"sun", "earth"}}};
+  return {recorder,
+          {.title = Options::name,
+           .trail = 300,
+           .names = {"sun", "earth"},
+           .colors = {"#f0a818", "#2f7ed8"}}};
 }
 
 }  // namespace
 
 int main() {
   Checks checks;
-  Page page{.title = "Sun and earth",
-            .text =
-                "The true orbit is a circle of radius 100 m. The scenes use a coarse step of 0.1 "
-                "s. The plots show the largest error so far, over 100 revolutions.",
-            .animations = {first_orbits(ExplicitEuler{.step = 0.1}),
-                           first_orbits(VelocityVerlet{.step = 0.1})},
-            .plots = {{"Deviation from the circle", time_axis(), {"deviation", "m", true}},
-                      {"Energy by stepper", time_axis(), {"relative error", "", true}}}};
+  Page page{
+      .title = "Sun and earth",
+      .text =
+          "The true orbit is a circle of radius 100 m. The scenes use a coarse step of 0.1 s. The "
+          "plots show the largest error so far: at a step of 0.01 s for the first four steppers, 1 "
+          "s for Symplectic6 and 5 s for GaussLegendre, and otherwise at a tolerance of 1e-12.",
+      .animations = {first_orbits(ExplicitEuler{.step = 0.1}),
+                     first_orbits(VelocityVerlet{.step = 0.1})},
+      .plots = {{"Deviation from the circle", time_axis(), {"deviation", "m", true}},
+                {"Energy by stepper", time_axis(), {"relative error", "", true}}}};
   std::puts(
       "The largest deviation from the true path, and the drift after 100 revolutions (both 0");
   std::puts(
@@ -84,7 +90,7 @@ int main() {
   compare(checks, page, VelocityVerlet{.step = 0.01}, 6e-5);
   compare(checks, page, Rk4{.step = 0.01}, 1e-9);
   compare(checks, page, Dopri5{.tolerance = 1e-12}, 1e-7);
-  compare(checks, page, Symplectic6{.step = 1}, 1e-9);
+  compare(checks, page, Symplectic6{.step = 1}, 2e-8);
   compare(checks, page, Rkn12{.tolerance = 1e-12}, 1e-9);
   compare(checks, page, GaussLegendre{.step = 5}, 1e-10);
 

@@ -212,7 +212,7 @@ TEST_CASE("Fuzzed files with a good checksum are refused, or load and run") {
     }
     ++loaded;
     error_of<std::exception>([&] { sim.step(3); });
-    CHECK(std::isfinite(x_of(sim.state()) + v_of(sim.state())));
+    CHECK(std::ranges::all_of(bits(sim), [](double x) { return std::isfinite(x); }));
   }
   CHECK(refused > 1000);
   CHECK(loaded > 200);

@@ -117,7 +117,7 @@ TEST_CASE("A long line is thinned without losing its peak") {
 TEST_CASE("A long recording is thinned, and the page says so") {
   Line state = one_body(0, 0);
   Recorder recorder{state};
-  CHECK_REFUSED("no sample", Animation(recorder));
+  CHECK_REFUSED("no sample", Animation{recorder});
   for (Index k = 1; k <= 50'001; ++k) {
     state.set_time(static_cast<double>(k));
     recorder(state);
@@ -129,7 +129,7 @@ TEST_CASE("A long recording is thinned, and the page says so") {
   CHECK(holds(file.read(), ",49999,50001]"));
   CHECK_REFUSED("names body 4", Animation(recorder, {.rods = {{.body = 4}}}));
   recorder(one_body(0, 0));
-  CHECK_REFUSED("turn back in time", Animation(recorder));
+  CHECK_REFUSED("turn back in time", Animation{recorder});
 }
 
 TEST_CASE("Progress shows on a terminal, is quiet in a log, and changes nothing") {

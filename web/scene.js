@@ -7,7 +7,8 @@ class Scene {
     for (let k = 0; k < text.length; k++) bytes[k] = text.charCodeAt(k);
     this.bodies = new Float32Array(bytes.buffer); // x, y, z and radius of each body in each frame
     this.camera = new Camera(canvas, data, () => this.show(this.time));
-    this.sprites = COLORS.map(Scene.sphere);
+    this.colors = data.colors.map((color, i) => (CSS.supports("color", color) ? color : COLORS[i % COLORS.length]));
+    this.sprites = new Map();
   }
 
   static sphere(color) {
@@ -40,6 +41,7 @@ class Scene {
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, width, height);
     pen.lineCap = pen.lineJoin = "round";
+    pen.imageSmoothingQuality = this.count > 100 ? "low" : "high";
     pen.font = "13px system-ui, sans-serif";
     this.ink = getComputedStyle(canvas).color;
     camera.aim(width, height);
@@ -106,7 +108,7 @@ class Scene {
       const length = Math.ceil(path.length / steps);
       for (let step = 0; step < steps; step++) {
         const piece = path.slice(step * length, (step + 1) * length + 1);
-        this.stroke(piece, COLORS[i % COLORS.length], steps > 1 ? 1.8 : 1, steps > 1 ? 0.75 * (1 - step / steps) : 0.3);
+        this.stroke(piece, this.colors[i], steps > 1 ? 1.8 : 1, steps > 1 ? 0.75 * (1 - step / steps) : 0.3);
       }
     }
   }
@@ -135,11 +137,13 @@ class Scene {
     const least = this.count > 100 ? 2 : 5;
     for (const i of order) {
       const [x, y] = points[i];
+      const color = this.colors[i];
       const r = Math.max(least, bodies[i][3] * this.camera.scale);
       if (r >= 5) {
-        pen.drawImage(this.sprites[i % COLORS.length], x - r, y - r, 2 * r, 2 * r);
+        if (!this.sprites.has(color)) this.sprites.set(color, Scene.sphere(color));
+        pen.drawImage(this.sprites.get(color), x - r, y - r, 2 * r, 2 * r);
       } else {
-        pen.fillStyle = COLORS[i % COLORS.length];
+        pen.fillStyle = color;
         pen.beginPath();
         pen.arc(x, y, r, 0, 2 * Math.PI);
         pen.fill();

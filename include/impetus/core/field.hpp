@@ -87,6 +87,12 @@ class Field {
     for_each([&](Index k) { elements_[k] = value; });
   }
 
+  bool finite() const {
+    bool good = true;
+    for_each([&](Index k) { good = good && detail::is_finite(elements_[k]); });
+    return good;
+  }
+
   /// With a field of the same size.
   void swap(Field& other) noexcept { elements_.swap(other.elements_); }
 

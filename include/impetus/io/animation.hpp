@@ -20,8 +20,9 @@ struct Scene {
   std::vector<Link> springs = {};
   std::vector<Link> rods = {};
   std::vector<Wall<>> walls = {};
-  double trail = 0;                     ///< the time for which a body's path stays visible
-  std::vector<std::string> names = {};  ///< by id
+  double trail = 0;                      ///< the time for which a body's path stays visible
+  std::vector<std::string> names = {};   ///< by id
+  std::vector<std::string> colors = {};  ///< by id, as CSS writes them
   std::string length_unit = "m";
   int up = 1;  ///< in three dimensions, the axis that points up: 0, 1 or 2
   /// For generalized coordinates: where to draw body i, from all positions (a row for each body).
@@ -151,21 +152,24 @@ class Animation {
       require_positive("the length of Wall.normal", w.normal.as<double, 3>().norm());
       return "[" + direction(w.normal.as<double, 3>().normalized()) + "," + point(w.point) + "]";
     };
-    const auto name = [&](std::int64_t id) {
-      return json_text(id < std::ssize(scene.names) ? scene.names[id] : "");
+    const auto by_body = [&](const std::vector<std::string>& texts) {
+      return json_list(ids_, [&](std::int64_t id) {
+        return json_text(id < std::ssize(texts) ? texts[id] : "");
+      });
     };
     for (std::size_t k = 0; k < numbers_.size(); ++k) {
       numbers_[k] = (numbers_[k] - (k % 4 < 3 ? middle[static_cast<Index>(k % 4)] : 0)) / unit;
     }
-    json_ =
-        "{\"times\":" + json_list(times_, exact_text<double>) +
-        ",\"names\":" + json_list(ids_, name) + ",\"spatial\":" + (spatial_ ? "true" : "false") +
-        ",\"up\":" + exact_text(scene.up) + ",\"half\":" + direction(half / unit) +
-        ",\"unit\":" + json_number(unit) + ",\"lengthUnit\":" + json_text(scene.length_unit) +
-        ",\"trail\":" + json_number(scene.trail) +
-        ",\"springs\":" + json_list(scene.springs, link) +
-        ",\"rods\":" + json_list(scene.rods, link) + ",\"walls\":" + json_list(scene.walls, wall) +
-        ",\"bodies\":\"" + base64_floats(std::exchange(numbers_, {})) + "\"}";
+    json_ = "{\"times\":" + json_list(times_, exact_text<double>) +
+            ",\"names\":" + by_body(scene.names) + ",\"colors\":" + by_body(scene.colors) +
+            ",\"spatial\":" + (spatial_ ? "true" : "false") + ",\"up\":" + exact_text(scene.up) +
+            ",\"half\":" + direction(half / unit) + ",\"unit\":" + json_number(unit) +
+            ",\"lengthUnit\":" + json_text(scene.length_unit) +
+            ",\"trail\":" + json_number(scene.trail) +
+            ",\"springs\":" + json_list(scene.springs, link) +
+            ",\"rods\":" + json_list(scene.rods, link) +
+            ",\"walls\":" + json_list(scene.walls, wall) + ",\"bodies\":\"" +
+            base64_floats(std::exchange(numbers_, {})) + "\"}";
   }
 
   /// Little-endian, and without padding.

@@ -62,8 +62,9 @@ class Scale {
       const double low = log_ ? std::pow(10, low_) : low_ - shift;
       const double high = log_ ? std::pow(10, high_) : high_ - shift;
       for (const double value : multiples(low, high, step(high - low))) {
-        found.push_back({log_ ? pixel(value) : from_ + (to_ - from_) * (value - low) / (high - low),
-                         label(value, log_ ? 9 : 6)});
+        found.push_back(
+            {log_ ? pixel(value) : from_ + (to_ - from_) * ((value - low) / (high - low)),
+             label(value, log_ ? 9 : 6)});
       }
     }
     return found;

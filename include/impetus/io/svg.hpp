@@ -19,9 +19,8 @@ class Figure {
                " time values, but needs as many of each, or no times.");
       }
       for (std::size_t k = 0; k < x.size(); ++k) {
-        if (!shows(series, k)) continue;
-        x_.include(x[k]);
-        y_.include(y[k]);
+        if (shows(series, k) || (plot.x.is_time && x_.shows(x[k]))) x_.include(x[k]);
+        if (shows(series, k)) y_.include(y[k]);
       }
       kept_.push_back(thin(series));
     }

@@ -111,8 +111,12 @@ struct Motion {
           report.status = Status::zeno;
           return;
         }
-        contacts.settle(state, direction, [&](auto& a) { accelerations(a); });
+        const bool finite = contacts.settle(state, direction, [&](auto& a) { accelerations(a); });
         restart();
+        if (!finite) {
+          report.status = Status::non_finite;
+          return;
+        }
         const InPhase reporting(phase, Phase::reporting_impact);
         report.impacts += contacts.report_impacts();
       }

@@ -22,7 +22,11 @@ class Contacts {
   static constexpr bool any = true;
 
   Contacts(const Options& options, const S& state)
-      : options_(options), geometry_(options.walls), here_(state), solver_(state.size()) {
+      : options_(options),
+        geometry_(options.walls),
+        here_(state),
+        before_(state),
+        solver_(state.size()) {
     const auto require_fraction = [](const char* name, const U& value) {
       if (!(value >= 0 && value <= 1)) refuse(name, " is ", value, ", but must be from 0 to 1.");
     };
@@ -86,8 +90,9 @@ class Contacts {
   }
 
   /// Applies the impulses that are due. `accelerate(a)` gives the accelerations at `state`.
+  /// If they overflow, it leaves the state alone and returns false.
   template <class Accelerate>
-  void settle(S& state, int direction, Accelerate accelerate) {
+  bool settle(S& state, int direction, Accelerate accelerate) {
     const auto elastic = [&](const auto& wall) { return wall.restitution.value_or(1) == 1; };
     if (direction < 0 &&
         !(options_.restitution == 1 && std::ranges::all_of(options_.walls, elastic))) {
@@ -99,10 +104,16 @@ class Contacts {
     list_touching(state);
     if (!near_.empty()) {
       accelerate(here_.a);
+      before_ = here_;
       separate(state);
       collide(state, direction);
+      if (!Access::positions(state).finite() || !Access::velocities(state).finite()) {
+        before_.write(state);
+        return false;
+      }
     }
     unsettled_ = false;
+    return true;
   }
 
   /// Calls the user's function for the impacts of the last `settle`, and counts them.
@@ -276,7 +287,7 @@ class Contacts {
   std::vector<Contact> resting_, near_;
   std::vector<Watched> watched_;
   std::vector<Impact<U>> impacts_;
-  Knot<S> here_;
+  Knot<S> here_, before_;
   Solver solver_;
   bool unsettled_ = true;
   Time<T> last_time_ = 0;
