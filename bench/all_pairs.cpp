@@ -69,13 +69,13 @@ int main(int argc, char** argv) {
   const auto lambda =
       all_pairs([G](const auto& p) { return -G * p.a.mass * p.b.mass * p.inv_r * p.inv_r; });
 
-  for (const int count : {2, 3, 4, 8, 9, 16, 64, 1024, 4096, 8192}) {
+  for (const int count : {2, 3, 4, 8, 9, 16, 64, 256, 1024, 4096, 8192}) {
     const std::string name = "gravity, N = " + std::to_string(count);
     const double pairs = count * (count - 1.0);
     add_ours<State<double, 3>>(name + "/impetus", count, gravity);
     add_ours<State<double, 3>>(name + "/as a lambda", count, lambda);
     add_ours<State<float, 3>>(name + "/in float", count, gravity);
-    if (count >= 1024) add_ours<State<double, 3>>(name + "/two threads", count, gravity, 2);
+    if (count >= 256) add_ours<State<double, 3>>(name + "/two threads", count, gravity, 2);
     if (count == 2) add_ours<State<double, 3, 2>>(name + "/fixed size", count, gravity);
     if (count == 8) add_ours<State<double, 3, 8>>(name + "/fixed size", count, gravity);
     bench::add(name + "/plain loop", pairs, [=] {

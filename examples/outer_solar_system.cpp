@@ -36,20 +36,19 @@ int main() {
                 orbit.eccentricity);
   }
 
-  write_html(
-      "outer_solar_system.html",
-      {.title = "The outer solar system",
-       .text = "548 years from 1994, in equatorial coordinates. Drag to turn, and scroll to zoom.",
-       .animations = {{recorder,
-                       {.trail = 30000,
-                        .names = names,
-                        .colors = {"#f0a818"},
-                        .length_unit = "AU",
-                        .up = 2}}},
-       .plots = {{"Energy",
-                  time_axis("days"),
-                  {"relative error"},
-                  {{"", recorder.times(), recorder.values("error")}}}},
-       .time_unit = "days"});
+  write_html("outer_solar_system.html",
+             {.title = "The outer solar system",
+              .text = "548 years, in equatorial coordinates. Drag to turn, and scroll to zoom.",
+              .animations = {{recorder,
+                              {.trail = 30000,
+                               .names = names,
+                               .colors = {"#f0a818"},
+                               .length_unit = "AU",
+                               .up = 2}}},
+              .plots = {{"Energy",
+                         time_axis("days"),
+                         {"relative error"},
+                         {{"", recorder.times(), recorder.values("error")}}}},
+              .time_unit = "days"});
   return checks.exit_code();
 }

@@ -243,7 +243,9 @@ TEST_CASE("A process that is killed while it saves leaves a whole checkpoint") {
   for (int trial = 0; trial < 40; ++trial) {
     const pid_t child = fork();
     REQUIRE(child >= 0);
-    while (child == 0) save_checkpoint(file.path, sim);
+    if (child == 0) {
+      while (true) save_checkpoint(file.path, sim);
+    }
     usleep(500 + 97 * trial);
     kill(child, SIGKILL);
     waitpid(child, nullptr, 0);

@@ -90,7 +90,7 @@ TEST_CASE("A plot places its points, and leaves gaps where it cannot") {
   CHECK(holds(svg, ">time (s)<"));
   CHECK(holds(svg, ">10<tspan dy=\"-5\" font-size=\"9\">15<"));
   CHECK_REFUSED("has 2 x, 1 y", svg_of({.series = {{"s", {0, 1}, {0}}}}));
-  CHECK_REFUSED("use .col(axis)", Values(Eigen::Matrix2d::Zero()));
+  CHECK_REFUSED("use .col(axis)", Values{Eigen::Matrix2d::Zero()});
 }
 
 TEST_CASE("A plot has readable axes for any range") {

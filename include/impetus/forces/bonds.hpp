@@ -15,12 +15,12 @@ namespace detail {
 template <class Laws>
 struct LawOfBond {
   using Type = Laws;
-  static const Laws& at(const Laws& law, Index /*bond*/) { return law; }
+  static const Laws& at(const Laws* law, Index /*bond*/) { return *law; }
 };
 template <class Law>
 struct LawOfBond<std::vector<Law>> {
   using Type = Law;
-  static const Law& at(const std::vector<Law>& laws, Index bond) { return laws[bond]; }
+  static const Law& at(const std::vector<Law>* laws, Index bond) { return (*laws)[bond]; }
 };
 
 }  // namespace detail
@@ -79,7 +79,7 @@ struct Bonds : ForceBase {
       for (Index bond = 0, count = std::ssize(list); bond < count; ++bond) {
         const auto [i, j] = list[bond];
         if (i == broken || (V::hides && !(view.includes(i) && view.includes(j)))) continue;
-        visit(detail::LawOfBond<Laws>::at(law, bond), i, j, bond);
+        visit(detail::LawOfBond<Laws>::at(&law, bond), i, j, bond);
       }
     }
   }

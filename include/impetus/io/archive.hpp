@@ -45,6 +45,9 @@ class Archive {
   }
 
  private:
+  friend Derived;
+  Archive() = default;
+
   template <class T, int Dim, int N>
   void item(Field<T, Dim, N>& field) {
     for (Index i = 0; i < bodies; ++i) {

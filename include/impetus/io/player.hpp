@@ -82,7 +82,7 @@ body {
 h1 { margin: 0; font-size: clamp(1.3rem, 3.5vw, 1.9rem); }
 header p { margin: 4px 0 16px; max-width: 85ch; color: var(--faint); }
 section { display: grid; gap: 12px; }
-.scenes { grid-template-columns: repeat(auto-fit, minmax(min(100%, 320px), 1fr)); }
+.scenes { grid-template-columns: repeat(auto-fit, minmax(min(100%, 280px), 1fr)); }
 .plots { grid-template-columns: repeat(auto-fill, minmax(min(100%, 420px), 1fr)); }
 figure, #controls, #tip {
   margin: 0;

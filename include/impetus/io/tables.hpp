@@ -101,8 +101,8 @@ class XyzWriter {
   }
 
   std::vector<std::string> keys() const {
-    std::vector<std::string> names;
-    for (const auto& quantity : quantities_) names.push_back(quantity.name);
+    std::vector<std::string> names(quantities_.size());
+    std::ranges::transform(quantities_, names.begin(), [](const auto& each) { return each.name; });
     names.insert(names.end(), {"Properties", "Lattice", "Time", "pbc"});
     names = words(std::move(names));
     detail::require_distinct(names);

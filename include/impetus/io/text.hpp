@@ -13,7 +13,15 @@ template <Number T>
 std::string exact_text(const T& value) {
   if constexpr (std::is_arithmetic_v<T>) {
     std::array<char, 64> digits{};
-    return {digits.data(), std::to_chars(digits.data(), &digits.back(), value).ptr};
+    char* const first = digits.data();
+    if constexpr (std::floating_point<T>) {
+      // Written out in full, it would look like an integer too large for its readers.
+      if (std::abs(value) >= T(1e15)) {
+        return {first,
+                std::to_chars(first, &digits.back(), value, std::chars_format::scientific).ptr};
+      }
+    }
+    return {first, std::to_chars(first, &digits.back(), value).ptr};
   } else {
     std::ostringstream out;
     out.imbue(std::locale::classic());

@@ -43,7 +43,7 @@ class ExplicitWorker {
     const T h = interval.length;
     const Stages<P> k{k_, from, to};
 
-    const auto stage_velocities = [&](auto i) {
+    const auto stage_velocities = [&]([[maybe_unused]] auto i) {
       if constexpr (System::uses_velocity) {
         v_.for_each([&](Index e) {
           v_[e] = advanced<shape.stage[i].v>(table.stage[i].v, h, from.v[e], k, e);

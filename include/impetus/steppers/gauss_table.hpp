@@ -13,7 +13,7 @@ template <class T>
 struct GaussTable {
   static constexpr int stages = 8;
   /// A value for each lane. A pack of 16 holds each twice.
-  using Lanes = std::array<T, 2 * stages>;
+  using Lanes = std::array<T, std::size_t{2} * stages>;
   /// For each impulse, its weight in each lane's sum.
   using Matrix = std::array<Lanes, stages>;
 

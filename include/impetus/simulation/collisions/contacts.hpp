@@ -303,7 +303,7 @@ struct NoContacts {
 
   template <class F>
   const F& support(const F& force) const {
-    return force;
+    return force;  // NOLINT(bugprone-return-const-ref-from-parameter): it is never a temporary.
   }
   void check(const S& /*state*/) {}
   void archive(auto& ar) { ar.same("collisions", "none", "rule for collisions"); }
