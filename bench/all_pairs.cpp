@@ -45,19 +45,19 @@ std::vector<Particle> cloud(int count) {
 }
 
 template <class S, class F>
-void add_ours(const std::string& name, int count, F force, [[maybe_unused]] int threads = 1) {
-  bench::add(name, count * (count - 1.0), [=] {
-#ifdef _OPENMP
-    omp_set_num_threads(threads);
-#endif
-    S state;
-    for (const auto& [mass, x, v] : cloud(count)) {
-      state.add({.mass = static_cast<typename S::Value>(mass), .position = {x[0], x[1], x[2]}});
-    }
-    return [state, evaluate = Evaluator(state, force)]() mutable {
-      benchmark::DoNotOptimize(evaluate(state).data());
-    };
-  });
+void add_ours(const std::string& name, int count, F force, int threads = 1) {
+  bench::add(
+      name, count * (count - 1.0),
+      [=] {
+        S state;
+        for (const auto& [mass, x, v] : cloud(count)) {
+          state.add({.mass = static_cast<typename S::Value>(mass), .position = {x[0], x[1], x[2]}});
+        }
+        return [state, evaluate = Evaluator(state, force)]() mutable {
+          benchmark::DoNotOptimize(evaluate(state).data());
+        };
+      },
+      threads);
 }
 
 }  // namespace

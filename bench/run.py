@@ -9,6 +9,7 @@ import argparse
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 from pathlib import Path
@@ -18,6 +19,7 @@ import work_precision
 SOURCE = Path(__file__).resolve().parent.parent
 
 HOW_TO_GET_PEERS = """\
+LAMMPS takes part where its program lmp is installed.
 REBOUND and heyoka were not found. To compare with them:
   micromamba create -y -p $PWD/build/peers -c conda-forge rebound heyoka cxx-compiler libboost-devel tbb-devel
   IMPETUS_PEERS=$PWD/build/peers ./run bench"""
@@ -30,6 +32,16 @@ def print_row(case, times, unit="ns"):
         return
     ratios = ", ".join(f"{name} {time / ours:.2f}x" for name, time in times.items())
     print(f"{case:44}{ours:10.4g} {unit:2}   {ratios}", flush=True)
+
+
+MELT = "Lennard-Jones melt, N = 32000"
+
+
+def lammps_melt():
+    """Nanoseconds an atom, by LAMMPS's own clock, which leaves out its set-up."""
+    command = ["lmp", "-sf", "opt", "-log", "none", "-in", SOURCE / "bench/melt.lammps"]
+    outputs = [subprocess.run(command, check=True, capture_output=True, text=True).stdout for _ in range(5)]
+    return min(float(re.search(r"Loop time of (\S+)", text)[1]) for text in outputs) * 1e9 / 32000
 
 
 def measure(program, only):
@@ -47,6 +59,8 @@ def measure(program, only):
             times = cases.setdefault(case, {})
             each = run["real_time"] / run["items"]
             times[contender] = min(each, times.get(contender, each))
+    if MELT in cases and shutil.which("lmp"):
+        cases[MELT]["LAMMPS"] = lammps_melt()
     for case, times in cases.items():
         print_row(case, times)
 
@@ -77,7 +91,7 @@ def main():
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     programs = {p.name.removeprefix("bench_"): p for p in sorted(build.glob("bench/bench_*")) if not p.suffix}
-    known = [*programs, "compile_time", "energy_drift", "work_precision"]
+    known = [*programs, "compile_time", "energy_drift", "tree", "work_precision"]
     for suite in set(arguments.suites) - set(known):
         parser.error(f"there is no suite {suite}; there are: {', '.join(known)}")
 
@@ -85,8 +99,8 @@ def main():
     for suite in arguments.suites or known:
         if suite == "compile_time":
             compile_time(build)
-        elif suite == "energy_drift":
-            subprocess.run([build / "bench/energy_drift"], check=True)
+        elif suite in ("energy_drift", "tree"):
+            subprocess.run([build / "bench" / suite], check=True)
         elif suite == "work_precision":
             work_precision.report(work_precision.measure(build))
         else:

@@ -11,6 +11,9 @@ if(NOT MSVC)
   target_compile_options(impetus_strict INTERFACE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wold-style-cast
     -Wnon-virtual-dtor)
+  # GCC's optimizer raises these falsely inside Eigen, and differently on each processor.
+  target_compile_options(impetus_strict INTERFACE "$<$<CXX_COMPILER_ID:GNU>:-Wno-error=array-bounds;\
+-Wno-error=maybe-uninitialized;-Wno-error=stringop-overflow;-Wno-error=stringop-overread>")
 endif()
 
 # GCC spends a fifth of its time on these templates in collecting garbage, unless it may keep more.

@@ -1,5 +1,6 @@
 set(examples spring_by_hand spring_mass sun_and_earth n_bodies charges custom_force
-             pendulum driven_pendulum newtons_cradle bouncing_ball outer_solar_system)
+             pendulum driven_pendulum newtons_cradle bouncing_ball outer_solar_system
+             flock star_cluster lennard_jones hanging_chain)
 
 set(demo_commands "")
 set(entries "")

@@ -29,7 +29,13 @@ class Scene {
     const next = k + 4 * this.count;
     const data = this.bodies;
     const blend = (c) => data[k + c] + (part * (data[next + c] - data[k + c]) || 0);
-    return [blend(0), blend(1), blend(2), blend(3)];
+    const wrap = (c) => blend(c) - (this.periods[c] * Math.round(blend(c) / this.periods[c]) || 0);
+    return [wrap(0), wrap(1), wrap(2), blend(3)];
+  }
+
+  // Whether the short way between two points crosses a face of the periodic box.
+  wraps(a, b) {
+    return this.periods.some((period, c) => period > 0 && Math.abs(a[c] - b[c]) > period / 2);
   }
 
   show(time) {
@@ -49,11 +55,11 @@ class Scene {
     const [frame, part] = locate(this.times, time);
     const bodies = this.names.map((_, i) => this.body(i, frame, part));
     const points = bodies.map((body) => camera.project(body));
-    if (this.spatial) this.drawBox();
+    if (this.spatial || this.periods.some(Boolean)) this.drawBox();
     for (const wall of this.walls) this.drawWall(...wall);
-    if (this.trail > 0) this.drawTrails(frame, points);
-    for (const link of this.rods) this.drawLink(link, points, false);
-    for (const link of this.springs) this.drawLink(link, points, true);
+    if (this.trail > 0) this.drawTrails(frame, bodies);
+    for (const link of this.rods) this.drawLink(link, bodies, points, false);
+    for (const link of this.springs) this.drawLink(link, bodies, points, true);
     this.drawBodies(bodies, points);
     this.drawRuler(height);
   }
@@ -75,7 +81,7 @@ class Scene {
         if (!(bits & (1 << axis))) this.stroke([corner(bits), corner(bits | (1 << axis))], this.ink, 1, bits ? 0.12 : 0.4);
       }
       const [x, y] = corner(1 << axis);
-      this.pen.fillText("xyz"[axis], x + 5, y - 4);
+      if (this.spatial) this.pen.fillText("xyz"[axis], x + 5, y - 4);
     }
   }
 
@@ -97,14 +103,19 @@ class Scene {
   }
 
   // A trail fades in steps. A crowd's trails get fewer points and steps, so that playing stays smooth.
-  drawTrails(frame, points) {
+  drawTrails(frame, bodies) {
     const sign = this.times.at(-1) < this.times[0] ? -1 : 1;
     const [first] = locate(this.times, this.time - sign * this.trail);
     const stride = Math.max(1, Math.ceil(((frame - first) * this.count) / 6000));
     const steps = this.count > 100 ? 1 : 8;
     for (let i = 0; i < this.count; i++) {
-      const path = [points[i]];
-      for (let k = frame - (frame % stride); k >= first; k -= stride) path.push(this.camera.project(this.body(i, k)));
+      const places = [bodies[i]];
+      for (let k = frame - (frame % stride); k >= first; k -= stride) {
+        const place = this.body(i, k);
+        if (this.wraps(place, places.at(-1))) break;
+        places.push(place);
+      }
+      const path = places.map((place) => this.camera.project(place));
       const length = Math.ceil(path.length / steps);
       for (let step = 0; step < steps; step++) {
         const piece = path.slice(step * length, (step + 1) * length + 1);
@@ -113,8 +124,9 @@ class Scene {
     }
   }
 
-  drawLink([body, other], points, coiled) {
+  drawLink([body, other], bodies, points, coiled) {
     const anchored = Array.isArray(other);
+    if (!anchored && this.wraps(bodies[body], bodies[other])) return;
     const [a, b] = [points[body], anchored ? this.camera.project(other) : points[other]];
     const [dx, dy] = [b[0] - a[0], b[1] - a[1]];
     const length = Math.hypot(dx, dy);

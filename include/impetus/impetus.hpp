@@ -12,8 +12,13 @@
 #include <impetus/forces/drive.hpp>
 #include <impetus/forces/equations.hpp>
 #include <impetus/forces/evaluate.hpp>
+#include <impetus/forces/flocking.hpp>
 #include <impetus/forces/gravity.hpp>
 #include <impetus/forces/hertz.hpp>
+#include <impetus/forces/lennard_jones.hpp>
+#include <impetus/forces/multipole.hpp>
+#include <impetus/forces/neighbors.hpp>
+#include <impetus/forces/no_force.hpp>
 #include <impetus/forces/only.hpp>
 #include <impetus/forces/pendulum.hpp>
 #include <impetus/forces/per_body.hpp>

@@ -19,9 +19,13 @@
 #ifdef __GNUC__
 #define IMPETUS_DETAIL_KERNEL __attribute__((noinline, flatten))
 #define IMPETUS_DETAIL_COLD __attribute__((noinline, cold))
+#define IMPETUS_DETAIL_NOINLINE __attribute__((noinline))
+#define IMPETUS_DETAIL_UNROLL _Pragma("GCC unroll 64")
 #else
+#define IMPETUS_DETAIL_UNROLL
 #define IMPETUS_DETAIL_KERNEL
 #define IMPETUS_DETAIL_COLD
+#define IMPETUS_DETAIL_NOINLINE
 #endif
 
 // Clang flattens only one level of calls. GCC flattens all, but stops short after an always_inline.

@@ -128,6 +128,15 @@ class Field {
   auto matrix(Index bodies) const { return map<const BodyMatrix<T, Dim, N>>(data(), bodies); }
   auto matrix(Index bodies) { return map<BodyMatrix<T, Dim, N>>(data(), bodies); }
 
+  /// A copy of them. Eigen's own would have GCC warn of whole packs in a matrix too small for one.
+  BodyMatrix<T, Dim, N> rows(Index bodies) const {
+    BodyMatrix<T, Dim, N> copy(bodies, Dim);
+    for (int axis = 0; axis < Dim; ++axis) {
+      for (Index i = 0; i < bodies; ++i) copy(i, axis) = (*this)(i, axis);
+    }
+    return copy;
+  }
+
  private:
   static constexpr int fixed_blocks = (N + width - 1) / width;
 

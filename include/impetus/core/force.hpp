@@ -2,6 +2,7 @@
 
 #include <impetus/core/view.hpp>
 #include <optional>
+#include <tuple>
 
 namespace impetus {
 
@@ -13,6 +14,14 @@ struct ForceTraits {
   bool conservative = true;    ///< false: it has no potential, and `energy` leaves it out
   /// With more bodies than this, the force has a better use for the lanes than trial states.
   Index packs_pay_up_to = std::numeric_limits<Index>::max();
+  bool noisy = false;     ///< it is approximate or it jumps, by as much as its member `noise` says
+  bool constant = false;  ///< each body's acceleration never changes
+};
+
+/// How far a force is from being smooth. An adaptive stepper cannot go far below that.
+struct Noise {
+  double relative = 0;  ///< an error, as a fraction of the force
+  double jump = 0;      ///< a leap of an acceleration, m/s^2
 };
 
 /// Maps the indices of bodies before an edit to those after it. A removed body has none.
@@ -37,7 +46,9 @@ class Renumbering {
 /// - `traits`: see `ForceTraits`;
 /// - `potential(const auto& view)`: its potential energy;
 /// - `prepare(const auto& state)`: checks the set-up. What it returns, if anything, is scratch
-///   that the simulation keeps and passes to `accelerate` as a third argument;
+///   that the simulation keeps and passes to `accelerate` as a third argument. Results must not
+///   depend on what earlier calls left there;
+/// - `noise(const auto& view)`: its `Noise`, if its traits say that it has any;
 /// - `renumber(const Renumbering&)`: follows its bodies when others are removed.
 struct ForceBase {};
 
@@ -113,6 +124,27 @@ std::optional<typename V::Value> own_kinetic_energy(const F& force, const V& vie
     return force.kinetic_energy(view);
   } else {
     return std::nullopt;
+  }
+}
+
+template <Force F, class V>
+Noise noise_of(const F& force, const V& view) {
+  if constexpr (traits_of<F, typename V::Value, V::dimensions>.noisy) {
+    return force.noise(view);
+  } else {
+    return {};
+  }
+}
+
+/// Calls `visit(part, other's part...)` for the parts of scratch that remember earlier calls. Such
+/// a part has `follow(other)`, by which it comes to remember the same, and `archive(ar)`.
+template <class Visit, class Scratch, class... Others>
+void for_memories(const Visit& visit, Scratch& scratch, Others&... others) {
+  if constexpr (requires { scratch.follow(scratch); }) {
+    visit(scratch, others...);
+  } else if constexpr (requires { std::tuple_size<Scratch>::value; }) {
+    unroll<std::tuple_size_v<Scratch>>(
+        [&](auto i) { for_memories(visit, std::get<i>(scratch), std::get<i>(others)...); });
   }
 }
 

@@ -18,6 +18,22 @@ struct Body {
 
 namespace detail {
 
+/// The lengths of a periodic box, with 0 for an open axis.
+template <class T>
+using Periods = std::array<T, 3>;
+
+/// The multiple of a period that brings x into [0, period).
+template <class T>
+T whole_periods(const T& x, const T& period) {
+  return all(period > 0) ? T(period * floor(T(x / period))) : T(0);
+}
+
+/// The multiple of a period that is nearest to x.
+template <class S, class T>
+IMPETUS_DETAIL_INLINE S nearest_periods(const S& x, const T& period) {
+  return all(period > 0) ? S(S(period) * floor(S(x * S(1 / period) + S(0.5)))) : S(0);
+}
+
 /// What does not change as bodies move. Every column is zero past the last body.
 template <class T, int N>
 struct Properties {
@@ -30,6 +46,16 @@ struct Properties {
   Column inverse_mass;  ///< zero for a pinned or massless body
   Column mobile;        ///< 1, or 0 for a pinned body
   Column included;      ///< 1, or 0 for a body that `only` hides
+  Periods<T> box{};
+
+  bool periodic() const { return any(box[0] + box[1] + box[2] > 0); }
+
+  /// The shortest vector that differs from `apart` by whole periods.
+  template <class S, int Dim>
+  Vec<S, Dim> shortest(const Vec<S, Dim>& apart) const {
+    return make_vec<S, Dim>(
+        [&](int axis) { return S(apart[axis] - nearest_periods(apart[axis], box[axis])); });
+  }
 
   template <class Self>
   static auto columns(Self& self) {
@@ -141,14 +167,37 @@ class State {
     return {mass(i), position(i), velocity(i), charge(i), radius(i), pinned(i)};
   }
 
+  /// The lengths of the periodic box, with 0 for an open axis.
+  Vector box() const {
+    return detail::make_vec<T, Dim>([&](int axis) { return properties_.box[axis]; });
+  }
+  /// The vector from body j to body i: in a periodic box, the shortest between their images.
+  Vector separation(Index i, Index j) const {
+    return properties_.shortest(detail::difference(position(i), position(j)));
+  }
+  /// The position's image in the periodic box, which starts at the origin.
+  Vector wrapped_position(Index i) const {
+    const Vector x = position(i);
+    return detail::make_vec<T, Dim>([&](int axis) {
+      return T(x[axis] - detail::whole_periods(x[axis], properties_.box[axis]));
+    });
+  }
+
   /// Copies, as Eigen matrices with a row for each body.
-  BodyMatrix<T, Dim, N> positions() const { return positions_.matrix(size()); }
-  BodyMatrix<T, Dim, N> velocities() const { return velocities_.matrix(size()); }
-  BodyMatrix<T, 1, N> masses() const { return properties_.mass.matrix(size()); }
+  BodyMatrix<T, Dim, N> positions() const { return positions_.rows(size()); }
+  BodyMatrix<T, Dim, N> velocities() const { return velocities_.rows(size()); }
+  BodyMatrix<T, 1, N> masses() const { return properties_.mass.rows(size()); }
 
   void set_time(const Time<T>& time) {
     detail::require_finite("time", time);
     time_ = time;
+  }
+  /// Makes space periodic, with these lengths. An axis of length 0 stays open. Positions are never
+  /// wrapped, so they show how far a body has really gone.
+  void set_box(const Components<T, Dim>& lengths) {
+    for (int axis = 0; axis < Dim; ++axis)
+      detail::require_non_negative("a length of the box", lengths[axis]);
+    for (int axis = 0; axis < Dim; ++axis) properties_.box[axis] = lengths[axis];
   }
   void set_position(Index i, const Components<T, Dim>& x) { set(i, &Body<T, Dim>::position, x); }
   void set_velocity(Index i, const Components<T, Dim>& v) { set(i, &Body<T, Dim>::velocity, v); }

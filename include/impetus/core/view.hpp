@@ -30,6 +30,10 @@ class View {
                   "traits{.uses_velocity = true};`");
     return detail::read_vec<Value>(velocities_, i);
   }
+  /// The vector from body j to body i: in a periodic box, the shortest between their images.
+  Vector separation(Index i, Index j) const {
+    return properties_.shortest(detail::difference(position(i), position(j)));
+  }
   Value mass(Index i) const { return properties_.mass(i); }
   Value charge(Index i) const { return properties_.charge(i); }
   Value radius(Index i) const { return properties_.radius(i); }

@@ -1,11 +1,7 @@
 #pragma once
 
-#include <exception>
+#include <impetus/core/threads.hpp>
 #include <impetus/forces/pair_kernel.hpp>
-
-#ifdef _OPENMP
-#include <omp.h>
-#endif
 
 namespace impetus {
 namespace detail {
@@ -16,35 +12,15 @@ inline constexpr Index bodies_for_threads = 256;
 /// Each thread's own sums. They are added in order, so a result does not depend on timing.
 template <class Vectors>
 struct PairSums {
-  explicit PairSums(Index bodies) : first(bodies) {
-#ifdef _OPENMP
-    if (bodies >= bodies_for_threads) {
-      const Index threads = std::min<Index>(omp_get_max_threads(), 2 * bodies / bodies_for_threads);
-      others.assign(threads - 1, first);
-    }
-#endif
-  }
+  explicit PairSums(Index bodies)
+      : first(bodies), others(threads_for(bodies, bodies_for_threads / 2) - 1, first) {}
 
   /// Calls `work(sums, part, parts)` for each part, and leaves the total in `first`.
   template <class Work>
   void gather(Work&& work) {
     if (others.empty()) return work(first, 0, 1);
     const int parts = static_cast<int>(others.size()) + 1;
-    std::exception_ptr failure;
-#ifdef _OPENMP
-#pragma omp parallel for schedule(static) num_threads(parts)
-#endif
-    for (int part = 0; part < parts; ++part) {
-      try {
-        work(part == 0 ? first : others[part - 1], part, parts);
-      } catch (...) {
-#ifdef _OPENMP
-#pragma omp critical(impetus_failure)
-#endif
-        failure = std::current_exception();
-      }
-    }
-    if (failure) std::rethrow_exception(failure);
+    in_parallel(parts, [&](int part) { work(part == 0 ? first : others[part - 1], part, parts); });
     for (const Vectors& other : others) first.for_each([&](Index k) { first[k] += other[k]; });
   }
 
@@ -69,6 +45,7 @@ struct AllPairs : ForceBase {
   template <class T, int Dim, int N>
   auto prepare(const State<T, Dim, N>& state) const {
     detail::check_law(law, Dim);
+    detail::require_open_space("all_pairs()", state);
     for (Index i = 0; i < state.size(); ++i) {
       detail::check_mass<Law>(state, i);
       detail::check_range<Law>(state, state.position(i), state.position(0));

@@ -7,11 +7,18 @@
 namespace impetus {
 namespace detail {
 
-/// Which body each lane of a pack holds: lane l has number first + (l + shift) % ring.
+/// Which body each lane of a pack holds: lane l has number first + (l + shift) % ring, or where the
+/// bodies have been sorted, that entry of `order`.
 struct BodyLanes {
   Index first;
   int ring;
   int shift;
+  const Index* order = nullptr;
+
+  Index body(int lane) const {
+    const Index slot = first + (lane + shift) % ring;
+    return order != nullptr ? order[slot] : slot;
+  }
 };
 
 }  // namespace detail
@@ -36,13 +43,18 @@ class BodyState {
     const auto* first = std::data(values) + lanes_.first;
     if constexpr (detail::is_pack<S> &&
                   std::is_arithmetic_v<std::remove_cvref_t<decltype(*first)>>) {
+      if (lanes_.order != nullptr) {
+        const Index* bodies = lanes_.order + lanes_.first;
+        return S::generate(
+            [&](int lane) { return std::data(values)[bodies[lane < lanes_.ring ? lane : 0]]; });
+      }
       const Index real = std::min<Index>(lanes_.ring, count_ - lanes_.first);
       const S run = real == S::size
                         ? S::generate([&](int lane) { return first[lane]; })
                         : S::generate([&](int lane) { return first[lane < real ? lane : 0]; });
       return lanes_.shift == 0 ? run : detail::rotate(run, lanes_.ring, lanes_.shift);
     } else {
-      return static_cast<S>(*first);
+      return static_cast<S>(std::data(values)[lanes_.body(0)]);
     }
   }
 
@@ -114,8 +126,7 @@ template <class T, int Dim>
 BodyState<T, Dim> body_in_lane(const BodyState<Pack<T>, Dim>& bodies, int lane) {
   BodyState<T, Dim> body;
   transform(body, bodies, [&](const Pack<T>& x) { return x[lane]; });
-  const BodyLanes& lanes = Access::lanes(bodies);
-  Access::lanes(body) = {lanes.first + (lane + lanes.shift) % lanes.ring, 1, 0};
+  Access::lanes(body) = {Access::lanes(bodies).body(lane), 1, 0};
   return body;
 }
 

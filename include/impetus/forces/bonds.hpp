@@ -62,9 +62,12 @@ struct Bonds : ForceBase {
 
   template <class V, class Out>
   void accelerate(const V& view, Out& out) const {
-    for_each_pair(view, [&](const Law& each, Index i, Index j, Index bond) {
-      detail::accelerate_pair(each, view, out, i, j, bond);
-    });
+    const auto run = [&](auto periodic) {
+      for_each_pair(view, [&](const Law& each, Index i, Index j, Index bond) {
+        detail::accelerate_pair<periodic>(each, view, out, i, j, bond);
+      });
+    };
+    detail::Access::properties(view).periodic() ? run(std::true_type{}) : run(std::false_type{});
   }
 
   template <class V>

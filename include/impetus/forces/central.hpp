@@ -103,13 +103,28 @@ IMPETUS_DETAIL_INLINE MovingIn<V> one_body(const V& view, Index i) {
   return moving;
 }
 
+/// Body j, in a periodic box as its image nearest to body i.
+template <bool Periodic = true, class V>
+IMPETUS_DETAIL_INLINE MovingIn<V> image_near(const V& view, Index i, Index j) {
+  using S = typename V::Value;
+  MovingIn<V> moving = one_body(view, j);
+  if constexpr (Periodic) {
+    for_axes<V::dimensions>([&](int axis) {
+      S& x = moving.body.position.data()[axis];
+      x += nearest_periods(S(read<S>(Access::positions(view), i, axis) - x),
+                           Access::properties(view).box[axis]);
+    });
+  }
+  return moving;
+}
+
 /// Adds the accelerations that bodies i and j give each other.
-template <class Law, class V, class Out>
+template <bool Periodic = false, class Law, class V, class Out>
 IMPETUS_DETAIL_INLINE void accelerate_pair(const Law& law, const V& view, Out& out, Index i,
                                            Index j, Index bond) {
   using S = typename V::Value;
   const auto& properties = Access::properties(view);
-  const auto effect = interact(law, one_body(view, i), one_body(view, j), bond);
+  const auto effect = interact(law, one_body(view, i), image_near<Periodic>(view, i, j), bond);
   add_scaled(Access::sums(out), i, effect.on_a,
              scaled(response<S, false>(law, properties, i), effect.apart));
   add_scaled(Access::sums(out), j, effect.on_b,
@@ -140,20 +155,36 @@ S pair_potential(const Law& law, const BodyState<S, Dim>& a, const BodyState<S, 
   return select(coupled, times_coupling<Law>(a, weight * unit), S(0));
 }
 
-/// The potential energy of a force that can list its pairs.
-template <class F, class V>
-typename V::Value sum_pair_potentials(const F& force, const V& view) {
-  using S = typename V::Value;
+/// A compensated sum, since there may be millions of terms.
+template <class S>
+struct Total {
   S sum = 0;
-  S carry = 0;  // Compensated, since there may be millions of terms.
-  force.for_each_pair(view, [&](const auto& law, Index i, Index j, Index bond) {
-    const S term =
-        pair_potential(law, one_body(view, i).body, one_body(view, j).body, bond) + carry;
+  S carry = 0;
+
+  void add(const S& value) {
+    const S term = value + carry;
     const S next = sum + term;
     carry = is_finite(next) ? term - (next - sum) : S(0);
     sum = next;
+  }
+};
+
+/// The potential energy of a force that can list its pairs.
+template <class F, class V>
+typename V::Value sum_pair_potentials(const F& force, const V& view) {
+  Total<typename V::Value> total;
+  force.for_each_pair(view, [&](const auto& law, Index i, Index j, Index bond) {
+    total.add(pair_potential(law, one_body(view, i).body, image_near(view, i, j).body, bond));
   });
-  return sum;
+  return total.sum;
+}
+
+/// For a force of unlimited range, which would need the sum over all images.
+template <class S>
+void require_open_space(const char* loop, const S& state) {
+  if (Access::properties(state).periodic()) {
+    refuse(loop, " has no cutoff, so it cannot act in a periodic box. Use neighbors(cutoff, law).");
+  }
 }
 
 /// Refuses a state so wide that r^-3, on which laws with a coupling rest, would underflow.

@@ -12,7 +12,8 @@ class Evaluator {
   using Vectors = Field<typename S::Value, S::dimensions, S::capacity>;
 
  public:
-  /// Checks the set-up, as a simulation would, and keeps the bodies' masses, charges and radii.
+  /// Checks the set-up, as a simulation would, and keeps the box and the bodies' masses, charges
+  /// and radii.
   Evaluator(const S& state, F force)
       : force_(std::move(force)),
         properties_(detail::Access::properties(state)),
@@ -59,7 +60,7 @@ class PairForces {
     const auto view = detail::view_of(state);
     const auto add = [&](const auto& law, Index i, Index j, Index bond) {
       const auto on_i =
-          detail::pair_force(law, detail::one_body(view, i), detail::one_body(view, j), bond);
+          detail::pair_force(law, detail::one_body(view, i), detail::image_near(view, i, j), bond);
       forces_[i * size_ + j] += on_i;
       forces_[j * size_ + i] -= on_i;
     };
@@ -86,7 +87,7 @@ class PairForces {
   std::vector<Vec<T, Dim>> forces_;
 };
 
-/// The table F_ij of the `all_pairs` and `bonds` terms of a force.
+/// The table F_ij of those terms of a force that apply a central law between bodies.
 template <class T, int Dim, int N, ForceLike F>
 PairForces<T, Dim> pair_forces(const State<T, Dim, N>& state, const F& force) {
   return {state, force};

@@ -10,6 +10,7 @@ struct UniformGravity {
   Components<Param<T>> acceleration = detail::unset;  ///< g, m/s^2
 
   static constexpr bool on_each_body = true;
+  static constexpr bool constant = true;
   static constexpr Coupling coupling = Coupling::mass;
 
   template <class S, int Dim>
@@ -35,6 +36,7 @@ struct NewtonGravity {
   Param<T> softening = 0;   ///< e, m
 
   static constexpr Coupling coupling = Coupling::mass;
+  static constexpr bool inverse_square = true;
 
   IMPETUS_HD T strength() const { return -G; }
 

@@ -13,8 +13,9 @@ namespace impetus {
 /// What a law's result is multiplied by to give the force.
 ///
 /// With `none` it is the force. Otherwise a law on one body gives the force on a unit of mass or
-/// charge, and a central law gives F/r between two such units. Its potential is per unit too.
-enum class Coupling : std::uint8_t { none, mass, charge };
+/// charge, and a central law gives F/r between two such units. Its potential is per unit too. With
+/// `unit` each body is one unit, so a central law gives F/r, and one in r^2 needs no square root.
+enum class Coupling : std::uint8_t { none, mass, charge, unit };
 
 namespace detail {
 
@@ -102,6 +103,9 @@ concept DeclaredScalar = Law::scalar_only;
 template <class Law>
 concept DeclaredNonConservative = !Law::conservative;
 
+template <class Law>
+concept DeclaredConstant = Law::constant && Law::on_each_body;
+
 template <class Law, class Argument, class Velocity>
 concept Accepts = std::invocable<const Law&, const Argument&> ||
                   std::invocable<const Law&, const Argument&, const Velocity&>;
@@ -124,7 +128,8 @@ inline constexpr ForceTraits law_traits = [] {
       "must be the state's.");
   return ForceTraits{.uses_velocity = !std::invocable<const Law&, const Subject<S, Dim>&>,
                      .accepts_packs = true,
-                     .conservative = !DeclaredNonConservative<Law>};
+                     .conservative = !DeclaredNonConservative<Law>,
+                     .constant = DeclaredConstant<Law>};
 }();
 
 template <class Law, class Argument, class Velocity>

@@ -46,6 +46,12 @@ struct Only : ForceBase {
     detail::for_each_pair(detail::as_force(force), detail::recast<true>(view, properties), visit);
   }
 
+  template <class V>
+  Noise noise(const V& view) const {
+    const auto properties = restricted(detail::Access::properties(view));
+    return detail::noise_of(detail::as_force(force), detail::recast<true>(view, properties));
+  }
+
   void renumber(const Renumbering& renumbering) {
     std::vector<Index> kept;
     for (const Index i : bodies) {

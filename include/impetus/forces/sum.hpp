@@ -17,7 +17,9 @@ class Sum : public ForceBase {
       .accepts_packs = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.accepts_packs && ...),
       .conservative = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.conservative && ...),
       .packs_pay_up_to =
-          std::min({detail::traits_of<detail::AsForce<Terms>, T, Dim>.packs_pay_up_to...})};
+          std::min({detail::traits_of<detail::AsForce<Terms>, T, Dim>.packs_pay_up_to...}),
+      .noisy = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.noisy || ...),
+      .constant = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.constant && ...)};
 
   explicit Sum(std::tuple<Terms...> terms) : terms_(std::move(terms)) {}
 
@@ -53,6 +55,16 @@ class Sum : public ForceBase {
       if (own) found = found.value_or(0) + *own;
     });
     return found;
+  }
+
+  template <class V>
+  Noise noise(const V& view) const {
+    Noise worst;
+    for_each([&](const auto& term) {
+      const Noise own = detail::noise_of(term, view);
+      worst = {std::max(worst.relative, own.relative), worst.jump + own.jump};
+    });
+    return worst;
   }
 
   /// Visits the pairs of those terms that have any.

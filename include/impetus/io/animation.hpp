@@ -51,6 +51,8 @@ class Animation {
     for (const auto& frame : frames) {
       for (const auto& body : frame.bodies) note(body.id);
     }
+    for (int axis = 0; axis < S::dimensions && !scene.place; ++axis)
+      box_[axis] = static_cast<double>(frames.back().box[axis]);
     const Index room = std::min(most_frames, most_positions / std::max<Index>(1, std::ssize(ids_)));
     const Index stride = (samples_ + room - 3) / (room - 1) + (samples_ == 1 ? 1 : 0);
     for (Index k = 0; k < samples_;
@@ -137,6 +139,9 @@ class Animation {
       }
     }
     if (ids_.empty()) low_ = high_ = Vec3::Zero();
+    for (int axis = 0; axis < 3; ++axis) {
+      if (box_[axis] > 0) std::tie(low_[axis], high_[axis]) = std::pair(0.0, box_[axis]);
+    }
     const Vec3 middle = low_ / 2 + high_ / 2;
     const Vec3 half = high_ / 2 - low_ / 2;
     const double unit = half.maxCoeff() > 0 ? half.maxCoeff() : 1;
@@ -163,8 +168,8 @@ class Animation {
     json_ = "{\"times\":" + json_list(times_, exact_text<double>) +
             ",\"names\":" + by_body(scene.names) + ",\"colors\":" + by_body(scene.colors) +
             ",\"spatial\":" + (spatial_ ? "true" : "false") + ",\"up\":" + exact_text(scene.up) +
-            ",\"half\":" + direction(half / unit) + ",\"unit\":" + json_number(unit) +
-            ",\"lengthUnit\":" + json_text(scene.length_unit) +
+            ",\"periods\":" + direction(box_ / unit) + ",\"half\":" + direction(half / unit) +
+            ",\"unit\":" + json_number(unit) + ",\"lengthUnit\":" + json_text(scene.length_unit) +
             ",\"trail\":" + json_number(scene.trail) +
             ",\"springs\":" + json_list(scene.springs, link) +
             ",\"rods\":" + json_list(scene.rods, link) +
@@ -196,6 +201,7 @@ class Animation {
   std::vector<double> times_, numbers_;
   Vec3 low_ = Vec3::Constant(std::numeric_limits<double>::infinity());
   Vec3 high_ = -low_;
+  Vec3 box_ = Vec3::Zero();  ///< the player wraps positions into it
   bool spatial_ = false;
   std::string json_;
 };

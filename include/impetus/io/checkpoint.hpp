@@ -108,6 +108,8 @@ std::string checkpoint_text(Simulation<S, Rest...> sim) {
   ar.line("state");
   ar.bodies = state.size();
   ar(Access::time(state), Access::next_id(state), ar.bodies);
+  ar.line("box");
+  for (const auto& length : state.box()) ar.number(length);
   for (Index i = 0; i < state.size(); ++i) {
     auto body = state.body(i);
     archive_body(ar, Access::ids(state)[i], body);
@@ -131,6 +133,10 @@ S read_state(ArchiveReader& ar) {
   ar.line("state");
   ar(Access::time(state), next_id);
   ar.bodies = ar.count("bodies");
+  typename S::Vector box;
+  ar.line("box");
+  for (auto& length : box) ar(length);
+  state.set_box(box);
   for (Index i = 0; i < ar.bodies; ++i) {
     Body<typename S::Value, S::dimensions> body;
     std::int64_t id = 0;

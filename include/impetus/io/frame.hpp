@@ -26,7 +26,8 @@ struct Frame {
     Vec<T, S::dimensions> position, velocity;
   };
 
-  Frame(const S& state, const std::vector<Quantity<S>>& quantities) : time(state.time()) {
+  Frame(const S& state, const std::vector<Quantity<S>>& quantities)
+      : time(state.time()), box(state.box()) {
     bodies.reserve(state.size());
     for (Index i = 0; i < state.size(); ++i) {
       bodies.push_back({state.id(i), state.mass(i), state.charge(i), state.radius(i),
@@ -41,6 +42,7 @@ struct Frame {
   }
 
   Time<T> time;
+  Vec<T, S::dimensions> box;
   std::vector<Row> bodies;  ///< by rising id
   std::vector<T> values;
 };

@@ -109,13 +109,23 @@ class XyzWriter {
     return names;
   }
 
+  static std::string cell(const typename S::Vector& box) {
+    std::string lattice;
+    std::string periodic;
+    for (int axis = 0; axis < 3; ++axis) {
+      const bool repeats = axis < S::dimensions && box[axis] > 0;
+      lattice += (axis > 0 ? " 0 0 0 " : "") + (repeats ? detail::exact_text(box[axis]) : "0");
+      periodic += std::string(axis > 0 ? " " : "") + (repeats ? "T" : "F");
+    }
+    return (periodic == "F F F" ? "" : "Lattice=\"" + lattice + "\" ") + "pbc=\"" + periodic + '"';
+  }
+
   void write(const detail::Frame<S>& frame) {
     using detail::exact_text;
     std::string text =
         exact_text(frame.bodies.size()) +
-        "\nProperties=species:S:1:pos:R:3:velo:R:3:masses:R:1:charge:R:1:radius:R:1:id:I:1"
-        " pbc=\"F F F\" Time=" +
-        exact_text(frame.time);
+        "\nProperties=species:S:1:pos:R:3:velo:R:3:masses:R:1:charge:R:1:radius:R:1:id:I:1 " +
+        cell(frame.box) + " Time=" + exact_text(frame.time);
     for (std::size_t k = 0; k < frame.values.size(); ++k)
       text += ' ' + keys_[k] + '=' + exact_text(frame.values[k]);
     text += '\n';

@@ -63,6 +63,12 @@ class Controller {
 
   double tolerance() const { return tolerances_.relative; }
 
+  Controller with_tolerance(double relative) const {
+    Controller other({relative, tolerances_.position, tolerances_.velocity});
+    other.history_ = history_;
+    return other;
+  }
+
   /// Forgets the past, and takes the sizes of a new start.
   void restart(const Magnitudes& start) {
     history_ = {.q_scale = start.q, .v_scale = start.v, .q_peak = start.q};

@@ -2,6 +2,7 @@
 
 #include <impetus/simulation/clock.hpp>
 #include <impetus/simulation/controller.hpp>
+#include <impetus/simulation/pace.hpp>
 #include <impetus/simulation/report.hpp>
 #include <impetus/simulation/settings.hpp>
 
@@ -103,6 +104,14 @@ class Engine {
         requires { now_.memory.archive(ar); },
         "impetus: for checkpoints, a method's Memory needs a member "
         "`void archive(auto& ar) { ar(its, members); }`.");
+    if (settings_.step == 0) {
+      double tolerance = settings_.tolerance;
+      ar.line("pace");
+      ar(tolerance);
+      ar.require(tolerance > 0 && tolerance < 1, "its tolerance is out of range");
+      set_tolerance(tolerance);
+      pace_.archive(ar);
+    }
     ar.line("step");
     ar(direction_, begin_, wanted_);
     ar.require(direction_ >= -1 && direction_ <= 1 && wanted_ >= 0, "its next step makes no sense");
@@ -240,6 +249,9 @@ class Engine {
   IMPETUS_DETAIL_INLINE Status run_adaptive(System& f, const Leg<C> leg, Report& report) {
     while (true) {
       if (report.steps + report.rejected_steps >= settings_.max_steps) return Status::step_limit;
+      if constexpr (System::traits.noisy) {
+        if (crawls(f) && !yield()) return Status::noisy_force;
+      }
       const C least = max(settings_.min_step, shortest());
       wanted_ = min(max(wanted_, least), settings_.max_step);
       if (wanted_ < least) return Status::step_underflow;
@@ -270,6 +282,9 @@ class Engine {
       }
       const bool shortened = length < wanted_ * C(0.99);
       if (shortened) controller_.break_trend();
+      if constexpr (System::traits.noisy) {
+        if (!shortened && wanted_ < settings_.max_step) pace_.note(h, other_);
+      }
       const C factor(controller_.accept(excess, end, h, static_cast<double>(stride.end)));
       wanted_ = shortened && factor > 1 ? max(wanted_, C(length * factor)) : C(length * factor);
       begin_carry_ = clock_.carry;
@@ -282,6 +297,23 @@ class Engine {
         return Status::finished;
       }
     }
+  }
+
+  template <class System>
+  IMPETUS_DETAIL_NOINLINE bool crawls(System& f) {
+    return pace_.crawls(bodies_, controller_, settings_.yields ? 2 : 20,
+                        [&] { return f.noise(static_cast<T>(time_), now_.q, now_.v); });
+  }
+
+  /// Loosens a tolerance that the user did not name, as far as makes sense.
+  bool yield() {
+    if (settings_.yields) set_tolerance(std::min(100 * settings_.tolerance, 1e-2));
+    return settings_.yields;
+  }
+
+  void set_tolerance(double tolerance) {
+    settings_.tolerance = tolerance;
+    controller_ = controller_.with_tolerance(tolerance);
   }
 
   StepSettings<C> settings_;
@@ -301,6 +333,7 @@ class Engine {
   AdaptiveClock<C> clock_;
   C wanted_ = 0;  ///< the length of the next adaptive step
   Controller<T, error_order> controller_;
+  Pace pace_;
 };
 
 }  // namespace impetus::detail

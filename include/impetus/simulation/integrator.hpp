@@ -42,7 +42,7 @@ class Integrator {
   Integrator(const S& state, const F& force, const Options& options)
       : scratch_(prepare(as_force(force), state)),
         watcher_scratch_(scratch_),
-        engine_(choose(settings_of<T>(options), state.size())) {
+        engine_(choose(settings_for(state, force, options), state.size())) {
     restart(state, false);
   }
 
@@ -76,6 +76,7 @@ class Integrator {
   template <class Archive>
   void archive(Archive& ar) {
     visit([&](auto& engine) { engine.archive(ar); });
+    for_memories([&](auto& memory) { memory.archive(ar); }, scratch_);
   }
 
   /// Sets `state` to the end of the last step.
@@ -85,14 +86,14 @@ class Integrator {
 
   /// Sets `state` to a time within the last step.
   void read(S& state, const F& force, const C& t) {
-    Function f{force, Access::properties(state), watcher_scratch_};
+    Function f = watcher(state, force);
     visit([&](auto& engine) { write(state, t, engine.at(f, t)); });
   }
 
   /// Sets `knot` likewise.
   template <class Knot>
   void read(const S& state, const F& force, const C& t, Knot& knot) {
-    Function f{force, Access::properties(state), watcher_scratch_};
+    Function f = watcher(state, force);
     visit([&](auto& engine) {
       const auto& point = engine.at(f, t);
       knot.t = t;
@@ -104,11 +105,25 @@ class Integrator {
 
   /// The accelerations at `state`.
   void evaluate(const S& state, const F& force, Field<T, S::dimensions, S::capacity>& a) {
-    Function f{force, Access::properties(state), watcher_scratch_};
+    Function f = watcher(state, force);
     f(state.time(), Access::positions(state), Access::velocities(state), a);
   }
 
  private:
+  static StepSettings<C> settings_for(const S& state, const F& force, const Options& options) {
+    StepSettings<C> settings = settings_of<T>(options);
+    if constexpr (Function::traits.noisy && HasTolerance<Options>) {
+      allow_for_noise(settings, noise_of(as_force(force), view_of(state)).relative);
+    }
+    return settings;
+  }
+
+  /// Each sample starts from what the steps remember, so no sample can change another's rounding.
+  Function watcher(const S& state, const F& force) {
+    for_memories([](auto& own, auto& steps) { own.follow(steps); }, watcher_scratch_, scratch_);
+    return {force, Access::properties(state), watcher_scratch_};
+  }
+
   template <std::size_t I = 0>
   static Engines choose(const StepSettings<C>& settings, Index bodies) {
     constexpr std::size_t last = std::variant_size_v<Engines> - 1;

@@ -33,6 +33,10 @@ struct Motion {
       std::remove_cvref_t<decltype(std::declval<Contacts>().support(std::declval<const F&>()))>;
   using Integrator = detail::Integrator<S, Dynamics, Options, Contacts::any>;
 
+  /// Whether impacts may be left to a `Flight`.
+  static constexpr bool flies = Contacts::any && traits_of<AsForce<F>, T, S::dimensions>.constant &&
+                                (S::capacity == Dynamic || S::capacity >= Flight<S>::least_bodies);
+
   Motion(S start, F given, Options options, const Hard& collisions)
       : state(std::move(start)),
         force(std::move(given)),
@@ -46,7 +50,33 @@ struct Motion {
   }
 
   /// Sets `state` to a time within the last step.
-  void move_to(const C& t) { integrator.read(state, contacts.support(*force), t); }
+  void move_to(const C& t) {
+    if constexpr (flies) {
+      if (flying) return flight.write(t, state);
+    }
+    integrator.read(state, contacts.support(*force), t);
+  }
+
+  /// During an impact in flight, only its own bodies are written to `state` until it is asked for.
+  const S& current() const {
+    if constexpr (flies) {
+      if (behind) flight.write(flight.time(), state);
+      behind = false;
+    }
+    return state;
+  }
+
+  /// Calls the user's function for the last impacts.
+  void report_impacts(Report& report) {
+    const InPhase reporting(phase, Phase::reporting_impact);
+    report.impacts += contacts.report_impacts();
+  }
+
+  /// Ends a flight where it stands, and starts again from there.
+  void land() {
+    behind = true;
+    restart();
+  }
 
   void knot_at(const C& t, Knot<S>& knot) {
     integrator.read(state, contacts.support(*force), t, knot);
@@ -59,7 +89,8 @@ struct Motion {
 
   /// Starts again from the time, positions and velocities of `state`.
   void restart() {
-    integrator.restart(state, true);
+    integrator.restart(current(), true);
+    flying = false;
     ++revision;
   }
 
@@ -79,7 +110,7 @@ struct Motion {
   }
 
   void set_force(F next) {
-    rebuild(state, next);
+    rebuild(current(), next);
     force.emplace(std::move(next));
   }
 
@@ -117,30 +148,34 @@ struct Motion {
           report.status = Status::non_finite;
           return;
         }
-        const InPhase reporting(phase, Phase::reporting_impact);
-        report.impacts += contacts.report_impacts();
+        report_impacts(report);
       }
     }
   }
 
-  S state;
+  mutable S state;
   std::optional<F> force;  // Never empty: a lambda cannot be assigned, but can be made anew.
   Options stepper;
   Contacts contacts;
   Integrator integrator;
   std::int64_t revision = 0;  ///< counts the restarts
   Phase phase = Phase::idle;
+  [[no_unique_address]] std::conditional_t<flies, Flight<S>, std::monostate> flight;
+  bool flying = false;  ///< the flight knows the motion, and the integrator does not
+  mutable bool behind = false;
 
  private:
   void rebuild(const S& next_state, const F& next_force) {
     integrator = Integrator(next_state, contacts.support(next_force), stepper);
     contacts.unsettle();
+    flying = false;
     ++revision;
   }
 
   /// Whether nothing differs but the time, positions and velocities.
   static bool same_bodies(const S& a, const S& b) {
     const Index count = a.size();
+    if (Access::properties(a).box != Access::properties(b).box) return false;
     if (count != b.size() || (count > 0 && a.id(count - 1) != b.id(count - 1))) return false;
     const auto columns = [](const S& s) {
       return Access::properties(s).columns(Access::properties(s));

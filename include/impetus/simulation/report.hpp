@@ -16,6 +16,7 @@ enum class Status : std::uint8_t {
   no_convergence,    ///< an implicit method could not solve a fixed step
   zeno,              ///< events or impacts came ever closer together
   unresolved_event,  ///< the function of an event varies too fast to search
+  noisy_force,       ///< the force jumps or errs too much for the tolerance
 };
 
 /// What one call did.
@@ -31,6 +32,8 @@ struct Report {
   std::int64_t impacts = 0;
   /// The event that stopped the run, or that accumulated: the number that `on` returned.
   std::optional<Index> stopped_by = std::nullopt;
+  /// The tolerance at the end, or 0 at a fixed step. A default one yields to a noisy force.
+  double tolerance = 0;
 
   bool ok() const { return status == Status::finished || status == Status::stopped; }
 
@@ -65,6 +68,11 @@ struct Report {
       case Status::unresolved_event:
         return say("the function of an event varies too fast to search",
                    " Make `when` smooth, or shorten the step or max_step.");
+      case Status::noisy_force:
+        return say(
+            "the force jumps too often for this tolerance",
+            " Loosen the tolerance or leave it out, take a fixed step with VelocityVerlet, or "
+            "use a law that fades to zero at its cutoff.");
       case Status::stopped:
         return say("stopped by " + culprit, "");
       case Status::finished:

@@ -15,6 +15,7 @@ struct StepSettings {
   C min_step = 0;
   C max_step = std::numeric_limits<C>::infinity();
   std::int64_t max_steps = std::numeric_limits<std::int64_t>::max();
+  bool yields = false;  ///< the user named no tolerance, so it may yield to a noisy force
 };
 
 template <class T, HasTolerance S>
@@ -25,7 +26,8 @@ StepSettings<Time<T>> adaptive_settings(const S& stepper) {
       .position_tolerance = stepper.position_tolerance,
       .velocity_tolerance = stepper.velocity_tolerance,
       .min_step = static_cast<C>(stepper.min_step),
-      .max_steps = stepper.max_steps};
+      .max_steps = stepper.max_steps,
+      .yields = !stepper.tolerance};
   require_positive("tolerance", settings.tolerance);
   // A high-order estimate overstates the error, so a tolerance a little below epsilon still helps.
   if (settings.tolerance < epsilon<T> / 100 || settings.tolerance >= 1) {
@@ -50,6 +52,19 @@ StepSettings<Time<T>> adaptive_settings(const S& stepper) {
   if (settings.max_steps < 1)
     refuse("max_steps is ", settings.max_steps, ", but must be at least 1.");
   return settings;
+}
+
+/// A step changes the velocities by a fraction of their size, and errs by that fraction of the
+/// force's relative error. So a tolerance far below that error could be met only by tiny steps.
+template <class C>
+void allow_for_noise(StepSettings<C>& settings, double noise) {
+  if (settings.step > 0) return;
+  if (settings.yields) settings.tolerance = std::max(settings.tolerance, noise / 10);
+  if (settings.tolerance * 101 < noise) {
+    refuse("tolerance is ", settings.tolerance, ", but the force is only right to ", noise,
+           ". Loosen the stepper's tolerance to ", noise / 100,
+           " or more, tighten that of the force, or take a fixed step.");
+  }
 }
 
 template <class T, class Step>

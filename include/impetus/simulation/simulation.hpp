@@ -27,7 +27,7 @@ class Simulation {
   }
 
   /// The present state. Inside an observer it is the sample.
-  const S& state() const { return motion_.state; }
+  const S& state() const { return motion_.current(); }
   const F& force() const { return *motion_.force; }
   const Options& stepper() const { return motion_.stepper; }
   Energy<T> energy() const { return detail::checked_energy(state(), force()); }
@@ -108,8 +108,8 @@ class Simulation {
         : motion_(motion), begin_(begin), end_(end), direction_(direction), event_(event) {}
     const C& begin() const { return begin_; }
     const C& end() const { return end_; }
-    /// Whether an event is about to happen at its end.
-    bool ends_at_event() const { return event_ != nullptr; }
+    /// Whether its end lies inside the stepper's step, as where an event is about to happen.
+    bool ends_at_event() const { return event_ != nullptr || motion_.flying; }
     int order() const { return motion_.integrator.order(); }
     bool reaches(const C& t) const { return direction_ * (end_ - t) >= 0; }
     /// Valid until the next call.
@@ -181,6 +181,7 @@ class Simulation {
       }
     }
     report.time = static_cast<double>(integrator.time());
+    report.tolerance = integrator.tolerance();
     return report;
   }
 

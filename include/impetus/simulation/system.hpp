@@ -31,6 +31,12 @@ struct System {
     }
   }
 
+  template <class Vectors>
+  Noise noise(const T& t, const Vectors& q, const Vectors& v) const {
+    return noise_of(as_force(force),
+                    View<Vectors, Properties<T, S::capacity>, true>(t, q, v, properties));
+  }
+
  private:
   template <class P, class Vectors>
   IMPETUS_DETAIL_INLINE static void inlined(const F& f, const P& bodies, Scratch& space,

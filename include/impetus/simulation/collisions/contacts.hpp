@@ -1,5 +1,6 @@
 #pragma once
 
+#include <impetus/simulation/collisions/flight.hpp>
 #include <impetus/simulation/collisions/support.hpp>
 #include <impetus/simulation/events/track.hpp>
 
@@ -50,6 +51,7 @@ class Contacts {
         refuse("mass of body ", i, " is 0, so it cannot collide. Give it a mass, or pin it.");
       }
     }
+    geometry_.check(Access::properties(state));
     list_touching(state);
     for (const Contact& contact : near_) {
       const T overlap = -separation(contact, state).gap;
@@ -116,7 +118,25 @@ class Contacts {
     return true;
   }
 
-  /// Calls the user's function for the impacts of the last `settle`, and counts them.
+  const Geometry<S>& geometry() const { return geometry_; }
+  bool rests() const { return !resting_.empty(); }
+
+  /// Applies an impact in flight, unless it is so slow or so crowded that it needs `settle`.
+  bool rebound(Flight<S>& flight, const typename Flight<S>::Hit& hit, const S& state) {
+    const T length = tolerance(hit.extent);
+    const T after = restitution(hit.contact) * hit.speed;
+    if (hit.clearance <= length || !(after > sqrt(T(8 * flight.acceleration() * length))))
+      return false;
+    const T impulse =
+        (hit.speed + after) / Solver::inverse_mass(hit.contact, Access::properties(state));
+    if (!is_finite(impulse) || !flight.resolves(hit)) return false;
+    flight.apply(hit, impulse);
+    impacts_.clear();
+    record(flight.time(), hit.contact, hit.speed, impulse, after);
+    return true;
+  }
+
+  /// Calls the user's function for the impacts of the last `settle` or `rebound`, and counts them.
   std::int64_t report_impacts() const {
     if (options_.on_impact) {
       for (const Impact<U>& impact : impacts_) options_.on_impact(impact);
@@ -124,10 +144,11 @@ class Contacts {
     return std::ssize(impacts_);
   }
 
-  /// Appends a track for each contact that can begin or end between two knots.
-  void watch(S& state, const Knot<S>& from, const Knot<S>& to, std::vector<Track<T>>& tracks) {
+  /// Appends a track for each contact that can begin or end between two knots. It fails if they
+  /// should be closer together.
+  bool watch(S& state, const Knot<S>& from, const Knot<S>& to, std::vector<Track<T>>& tracks) {
     from.write(state);
-    geometry_.list_near(from, to, Access::properties(state), tolerance_, near_);
+    if (!geometry_.list_near(from, to, Access::properties(state), tolerance_, near_)) return false;
     watched_.clear();
     for (const Contact& contact : near_) {
       const bool rests = std::binary_search(resting_.begin(), resting_.end(), contact);
@@ -146,6 +167,7 @@ class Contacts {
         if (rests && !contact.wall) refuse_sliding(contact, state, to);
       }
     }
+    return true;
   }
 
   /// The function of track k, which falls through zero at an impact or at the end of a rest.
@@ -169,9 +191,17 @@ class Contacts {
     return geometry_.separation(contact, Access::positions(state), Access::properties(state));
   }
 
+  T tolerance(const T& extent) const { return max(tolerance_, T(T(256 * epsilon<T>) * extent)); }
   T tolerance(const Contact& contact, const S& state) const {
-    const T extent = geometry_.extent(contact, Access::positions(state), Access::properties(state));
-    return max(tolerance_, T(T(256 * epsilon<T>) * extent));
+    return tolerance(
+        geometry_.extent(contact, Access::positions(state), Access::properties(state)));
+  }
+
+  void record(const Time<T>& time, const Contact& contact, const T& speed, const T& impulse,
+              const T& after) {
+    impacts_.push_back({static_cast<Time<U>>(time), contact.a, contact.b, contact.wall,
+                        static_cast<U>(speed), static_cast<U>(impulse),
+                        static_cast<U>(T(impulse * (speed - after) / 2))});
   }
 
   T default_tolerance(const S& state) const {
@@ -224,11 +254,6 @@ class Contacts {
     creep_ = max(T(T(64 * epsilon<T>) * solver_.largest(v)),
                  sqrt(T(8 * solver_.largest(here_.a) * length)));
 
-    const auto record = [&](const Row& row, const T& speed, const T& impulse, const T& after) {
-      impacts_.push_back({static_cast<Time<U>>(state.time()), row.contact.a, row.contact.b,
-                          row.contact.wall, static_cast<U>(speed), static_cast<U>(impulse),
-                          static_cast<U>(T(impulse * (speed - after) / 2))});
-    };
     bool closing = true;
     for (Index sweeps = 1000 + 10 * std::ssize(near_); closing && sweeps > 0; --sweeps) {
       closing = false;
@@ -239,7 +264,7 @@ class Contacts {
         const T after = rebound > creep_ ? rebound : T(0);
         const T impulse = (speed + after) / Solver::inverse_mass(row.contact, bodies);
         Solver::apply(row, impulse, bodies, v);
-        record(row, speed, impulse, after);
+        record(state.time(), row.contact, speed, impulse, after);
         closing = true;
       }
     }
@@ -256,7 +281,7 @@ class Contacts {
     }
     for (const Row& row : solver_.rows) {
       const T speed = -Solver::opening(row, here_.v);
-      if (row.push > 0 && speed > creep_ / 8) record(row, speed, row.push, 0);
+      if (row.push > 0 && speed > creep_ / 8) record(state.time(), row.contact, speed, row.push, 0);
       if (row.sticks) resting_.push_back(row.contact);
     }
   }
@@ -308,7 +333,7 @@ struct NoContacts {
   void check(const S& /*state*/) {}
   void archive(auto& ar) { ar.same("collisions", "none", "rule for collisions"); }
   void unsettle() {}
-  void watch(const auto&... /*step*/) {}
+  bool watch(const auto&... /*step*/) { return true; }
   typename S::Value value(std::size_t /*k*/, const S& /*state*/) const { return 0; }
 };
 

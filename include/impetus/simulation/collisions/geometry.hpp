@@ -1,5 +1,7 @@
 #pragma once
 
+#include <impetus/simulation/clock.hpp>
+#include <impetus/simulation/collisions/box_search.hpp>
 #include <impetus/simulation/collisions/collisions.hpp>
 #include <impetus/simulation/events/knot.hpp>
 #include <numeric>
@@ -43,6 +45,43 @@ class Geometry {
   }
 
   Index walls() const { return std::ssize(planes_); }
+  const Vector& normal(Index wall) const { return planes_[wall].normal; }
+  T height(Index wall, const Vector& x) const {
+    return dot(normal(wall), difference(x, planes_[wall].point));
+  }
+
+  static bool can_collide(Index a, Index b, const Bodies& bodies) {
+    return bodies.mobile(a) + bodies.mobile(b) > 0 && bodies.radius(a) + bodies.radius(b) > 0;
+  }
+
+  /// Of those above zero. It is infinite if there is none, and so is `shortest_period`.
+  static T smallest_radius(const Bodies& bodies) {
+    T least = std::numeric_limits<T>::infinity();
+    for (Index i = 0; i < bodies.count; ++i)
+      least = bodies.radius(i) > 0 ? min(least, bodies.radius(i)) : least;
+    return least;
+  }
+  static T shortest_period(const Bodies& bodies) {
+    T least = std::numeric_limits<T>::infinity();
+    for (const T& period : bodies.box) least = period > 0 ? min(least, period) : least;
+    return least;
+  }
+
+  /// Refuses what does not fit a periodic box.
+  void check(const Bodies& bodies) const {
+    for (Index i = 0; i < bodies.count; ++i) {
+      if (4 * bodies.radius(i) > shortest_period(bodies)) {
+        refuse("radius of body ", i, " is ", bodies.radius(i),
+               ", but for collisions must not exceed a quarter of the periodic box.");
+      }
+    }
+    for (Index k = 0; k < walls() * dim; ++k) {
+      if (normal(k / dim)[k % dim] != 0 && bodies.box[k % dim] > 0) {
+        refuse("wall ", k / dim, " lies across axis ", k % dim,
+               ", which is periodic. Give the box a length of 0 there.");
+      }
+    }
+  }
 
   /// Body a's entry of a field, less b's.
   static Vector relative(const Contact& c, const Vectors& field) {
@@ -51,12 +90,8 @@ class Geometry {
   }
 
   Separation separation(const Contact& c, const Vectors& q, const Bodies& bodies) const {
-    const Vector apart = relative(c, q);
-    if (c.wall) {
-      const Plane& plane = planes_[c.b];
-      return {plane.normal, dot(plane.normal, difference(apart, plane.point)) - bodies.radius(c.a),
-              0};
-    }
+    if (c.wall) return {normal(c.b), height(c.b, relative(c, q)) - bodies.radius(c.a), 0};
+    const Vector apart = bodies.shortest(relative(c, q));
     const T distance = sqrt(dot(apart, apart));
     return {scaled(T(1 / distance), apart), distance - (bodies.radius(c.a) + bodies.radius(c.b)),
             1 / distance};
@@ -66,7 +101,7 @@ class Geometry {
   /// sees the closest approach however long the step.
   T smooth_gap(const Contact& c, const Vectors& q, const Bodies& bodies) const {
     if (c.wall) return separation(c, q, bodies).gap;
-    const Vector apart = relative(c, q);
+    const Vector apart = bodies.shortest(relative(c, q));
     const T reach = bodies.radius(c.a) + bodies.radius(c.b);
     return (dot(apart, apart) - reach * reach) / (2 * reach);
   }
@@ -81,85 +116,66 @@ class Geometry {
   }
 
   /// Lists, in order, all that can come within `margin` between two knots, which may be one.
-  void list_near(const Knot<S>& from, const Knot<S>& to, const Bodies& bodies, const T& margin,
+  /// It gives up where a shorter stretch of time would do much better.
+  bool list_near(const Knot<S>& from, const Knot<S>& to, const Bodies& bodies, const T& margin,
                  std::vector<Contact>& found) {
-    enclose(from, to, bodies, margin);
     found.clear();
-    const auto moves = [&](Index i) { return bodies.mobile(i) > 0; };
-    for (auto one = boxes_.begin(); one != boxes_.end(); ++one) {
-      for (auto other = one + 1; other != boxes_.end() && other->low[axis_] <= one->high[axis_];
-           ++other) {
-        const Index a = std::min(one->body, other->body);
-        const Index b = std::max(one->body, other->body);
-        if (one->meets(*other) && (moves(a) || moves(b)) &&
-            bodies.radius(a) + bodies.radius(b) > 0) {
-          found.push_back({false, a, b});
-        }
+    T longest = 0;
+    search_.enclose(from.q, bodies, [&](Index i, const T& /*spacing*/) {
+      const Box box = enclose(from, to, i, bodies.radius(i) + margin, longest);
+      for (Index wall = 0; wall < walls() && bodies.mobile(i) > 0; ++wall) {
+        const auto corner = [&](int axis) {
+          return normal(wall)[axis] > 0 ? box.low[axis] : box.high[axis];
+        };
+        if (height(wall, make_vec<T, dim>(corner)) <= 0) found.push_back({true, i, wall});
       }
-      for (Index wall = 0; wall < walls() && moves(one->body); ++wall) {
-        if (one->meets(planes_[wall])) found.push_back({true, one->body, wall});
-      }
+      return box;
+    });
+    const T least = smallest_radius(bodies);
+    if (is_finite(least)) {
+      const bool divisible = abs(Time<T>(to.t - from.t)) > 16 * time_slack(from.t, to.t);
+      if (divisible && 8 * longest > shortest_period(bodies)) return false;
+      const std::size_t most = found.size() + 16 * bodies.count;
+      const bool listed = search_.for_pairs([&](Index i, Index j, const Vector& /*shift*/) {
+        if (can_collide(i, j, bodies)) found.push_back({false, std::min(i, j), std::max(i, j)});
+        return !(divisible && longest > least && found.size() > most);
+      });
+      if (!listed) return false;
     }
     std::sort(found.begin(), found.end());
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    return true;
   }
 
  private:
+  using Box = Bounds<T, dim>;
+
   struct Plane {
     Vector normal;
     Vector point;
   };
 
-  struct Box {
-    Index body;
-    Vector low, high;
-
-    bool meets(const Box& other) const {
-      bool apart = false;
-      for_axes<dim>([&](int axis) {
-        apart = apart || other.low[axis] > high[axis] || low[axis] > other.high[axis];
-      });
-      return !apart;
-    }
-    bool meets(const Plane& plane) const {
-      const auto corner = [&](int axis) { return plane.normal[axis] > 0 ? low[axis] : high[axis]; };
-      return dot(plane.normal, difference(make_vec<T, dim>(corner), plane.point)) <= 0;
-    }
-  };
-
-  /// Makes a box round each body's path, and sorts them along the axis where they spread most.
-  void enclose(const Knot<S>& from, const Knot<S>& to, const Bodies& bodies, const T& margin) {
+  /// A box round a body's path. `longest` rises to the extent of that path.
+  static Box enclose(const Knot<S>& from, const Knot<S>& to, Index i, const T& radius, T& longest) {
     const T h = static_cast<T>(to.t - from.t);
-    boxes_.resize(bodies.count);
-    T widest = -1;
+    Box box;
     for (int axis = 0; axis < dim; ++axis) {
-      T least = std::numeric_limits<T>::infinity();
-      T most = -least;
-      for (Index i = 0; i < bodies.count; ++i) {
-        const T& x0 = from.q(i, axis);
-        const T& x1 = to.q(i, axis);
-        // Over twice the most by which the quintic through both knots leaves their chord.
-        const T bulge =
-            (abs(T(h * from.v(i, axis) - (x1 - x0))) + abs(T(h * to.v(i, axis) - (x1 - x0)))) / 2 +
-            h * h * (abs(from.a(i, axis)) + abs(to.a(i, axis))) / 16;
-        const T reach = bodies.radius(i) + bulge + margin + T(1024 * epsilon<T>) * abs(x0);
-        boxes_[i].body = i;
-        boxes_[i].low[axis] = min(x0, x1) - reach;
-        boxes_[i].high[axis] = max(x0, x1) + reach;
-        least = min(least, x0);
-        most = max(most, x0);
-      }
-      if (most - least > widest) {
-        widest = most - least;
-        axis_ = axis;
-      }
+      const T& x0 = from.q(i, axis);
+      const T& x1 = to.q(i, axis);
+      // Over twice the most by which the quintic through both knots leaves their chord.
+      const T bulge =
+          (abs(T(h * from.v(i, axis) - (x1 - x0))) + abs(T(h * to.v(i, axis) - (x1 - x0)))) / 2 +
+          h * h * (abs(from.a(i, axis)) + abs(to.a(i, axis))) / 16;
+      const T rounding = T(1024 * epsilon<T>) * abs(x0);
+      box.low[axis] = min(x0, x1) - (radius + bulge + rounding);
+      box.high[axis] = max(x0, x1) + (radius + bulge + rounding);
+      longest = max(longest, T(abs(T(x1 - x0)) + 2 * bulge - rounding));
     }
-    std::sort(boxes_.begin(), boxes_.end(),
-              [&](const Box& x, const Box& y) { return x.low[axis_] < y.low[axis_]; });
+    return box;
   }
 
   std::vector<Plane> planes_;
-  std::vector<Box> boxes_;
-  int axis_ = 0;
+  BoxSearch<T, dim> search_;
 };
 
 }  // namespace impetus::detail

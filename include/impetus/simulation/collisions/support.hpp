@@ -14,8 +14,11 @@ struct Supported : ForceBase {
   const std::vector<Contact>& resting;
 
   template <class T, int Dim>
-  static constexpr ForceTraits traits{.uses_velocity =
-                                          Slides || traits_of<AsForce<F>, T, Dim>.uses_velocity};
+  static constexpr ForceTraits traits{
+      .uses_velocity = Slides || traits_of<AsForce<F>, T, Dim>.uses_velocity,
+      .noisy = traits_of<AsForce<F>, T, Dim>.noisy};
+
+  Noise noise(const auto& view) const { return noise_of(as_force(force), view); }
 
   auto prepare(const S& state) const {
     return std::pair(detail::prepare(as_force(force), state), ContactSolver<S>(state.size()));

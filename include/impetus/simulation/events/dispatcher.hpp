@@ -1,5 +1,6 @@
 #pragma once
 
+#include <impetus/simulation/collisions/fly.hpp>
 #include <impetus/simulation/events/event.hpp>
 #include <impetus/simulation/events/search.hpp>
 #include <impetus/simulation/report.hpp>
@@ -74,22 +75,39 @@ class Dispatcher {
     const bool continues = std::exchange(searched_revision_, -1) == revision;
     if (!continues) search_.calibrate(motion.integrator.order(), motion.integrator.tolerance());
     search_.start(shown, end, continues, exact);
+    if constexpr (Motion::flies) {
+      if (events_.empty() && can_fly(motion, search_.reached())) {
+        if (!fly(motion, search_.reached(), end, show, report)) return show(shown, end, nullptr);
+        follow(motion, report);
+        const C now = motion.state.time();
+        return show(now, now, nullptr);
+      }
+    }
     try {
-      tracks_.resize(events_.size());
-      motion.contacts.watch(motion.state, search_.reached(), search_.end(), tracks_);
-      using Outcome = typename RootSearch<S>::Outcome;
-      for (Outcome outcome;
-           (outcome = search_.find(tracks_, motion.state, value, exact)) != Outcome::end_of_step;) {
-        const C t = search_.reached().t;
-        if (t != shown) show(std::exchange(shown, t), t, &search_.reached());
-        search_.reached().write(motion.state);
-        if (outcome == Outcome::too_rough) {
-          report.status = Status::unresolved_event;
-        } else {
-          fire(motion, report);
+      // Contacts may want the step in several stretches.
+      for (C to = end;; search_.start(search_.reached().t, to, true, exact)) {
+        const C from = search_.reached().t;
+        tracks_.resize(events_.size());
+        if (!motion.contacts.watch(motion.state, search_.reached(), search_.end(), tracks_)) {
+          to = from + (to - from) / 2;
+          continue;
         }
-        if (report.status != Status::finished && motion.revision == revision) motion.restart();
-        if (motion.revision != revision) return show(t, t, nullptr);
+        using Outcome = typename RootSearch<S>::Outcome;
+        for (Outcome outcome; (outcome = search_.find(tracks_, motion.state, value, exact)) !=
+                              Outcome::end_of_step;) {
+          const C t = search_.reached().t;
+          if (t != shown) show(std::exchange(shown, t), t, &search_.reached());
+          search_.reached().write(motion.state);
+          if (outcome == Outcome::too_rough) {
+            report.status = Status::unresolved_event;
+          } else {
+            fire(motion, report);
+          }
+          if (report.status != Status::finished && motion.revision == revision) motion.restart();
+          if (motion.revision != revision) return show(t, t, nullptr);
+        }
+        if (!Motion::Contacts::any || to == end) break;
+        to = 2 * abs(C(to - from)) < abs(C(end - to)) ? C(to + 2 * (to - from)) : end;
       }
     } catch (...) {
       // The step's end lies past events that have not happened.

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <impetus/core/force.hpp>
+
+namespace impetus {
+
+/// For bodies that fly freely between collisions.
+struct NoForce : ForceBase {
+  template <class T, int Dim>
+  static constexpr ForceTraits traits{.accepts_packs = true, .constant = true};
+
+  void accelerate(const auto& /*view*/, auto& /*out*/) const {}
+
+  template <class V>
+  typename V::Value potential(const V& /*view*/) const {
+    return 0;
+  }
+};
+
+}  // namespace impetus
