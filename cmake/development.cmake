@@ -23,3 +23,15 @@ function(impetus_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE impetus_strict)
 endfunction()
+
+# Reading the library's headers is a third of a small program's build. So programs with the same
+# flags share one precompiled copy, which the first of each group makes.
+function(impetus_share_headers group name)
+  get_property(owner GLOBAL PROPERTY impetus_headers_${group})
+  if(owner)
+    target_precompile_headers(${name} REUSE_FROM ${owner})
+  else()
+    set_property(GLOBAL PROPERTY impetus_headers_${group} ${name})
+    target_precompile_headers(${name} PRIVATE <impetus/impetus.hpp> <impetus/io.hpp> <random>)
+  endif()
+endfunction()

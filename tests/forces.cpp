@@ -142,6 +142,20 @@ struct SoftContact {
   }
 };
 
+struct Atoms {
+  static constexpr bool internal = true;
+  template <class S>
+  static auto make(S k) {
+    return all_pairs(LennardJones<S>{.epsilon = k / 100, .sigma = k / 10});
+  }
+  static Vec3 force(const Space& s, Index i, double k) {
+    return sum_over_others(s, i, [&](Index /*j*/, const Vec3& d) -> Vec3 {
+      const double ratio = k / 10 / d.norm();
+      return 0.24 * k * (2 * std::pow(ratio, 12) - std::pow(ratio, 6)) * d / d.squaredNorm();
+    });
+  }
+};
+
 Space bodies(unsigned seed) {
   auto state = random_state<Space>(crowd, seed);
   state.set_time(0.7 * seed);
@@ -153,7 +167,7 @@ Space bodies(unsigned seed) {
 
 #define ALL_FORCES                                                                          \
   AnchoredSpring, BondedSprings, BondedDampers, Weight, Viscosity, Air, Drive, Gravitation, \
-      Electrostatics, SoftContact
+      Electrostatics, SoftContact, Atoms
 
 TYPE_TO_STRING(AnchoredSpring);
 TYPE_TO_STRING(BondedSprings);
@@ -165,6 +179,7 @@ TYPE_TO_STRING(Drive);
 TYPE_TO_STRING(Gravitation);
 TYPE_TO_STRING(Electrostatics);
 TYPE_TO_STRING(SoftContact);
+TYPE_TO_STRING(Atoms);
 
 TEST_SUITE_BEGIN("accuracy");
 

@@ -47,6 +47,9 @@ void mistakes(State<double, 3>& state) {
   // Refused: a force that reads velocities must say so
   accelerations(state, HiddenDrag{});
 
+  // Refused: multipole() takes NewtonGravity or Coulomb
+  multipole(Hooke{.stiffness = 1});
+
   // Refused: the kicks of a splitting method must add up to 1
   static_assert(SplittingMethod<lopsided>::order == 2);
 

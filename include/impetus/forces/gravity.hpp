@@ -10,7 +10,7 @@ struct UniformGravity {
   Components<Param<T>> acceleration = detail::unset;  ///< g, m/s^2
 
   static constexpr bool on_each_body = true;
-  static constexpr bool constant = true;
+  static constexpr bool constant_acceleration = true;
   static constexpr Coupling coupling = Coupling::mass;
 
   template <class S, int Dim>

@@ -6,6 +6,7 @@
 // - `static constexpr Coupling coupling`;
 // - `strength()`: a constant that multiplies its force and its potential;
 // - `potential(body or pair)`, or `static constexpr bool conservative = false`;
+// - on one body, `static constexpr bool constant_acceleration = true`, which speeds up collisions;
 // - `check(dimensions)`: throws if a parameter is unusable.
 // The wrappers here give a lambda the same.
 namespace impetus {
@@ -104,7 +105,7 @@ template <class Law>
 concept DeclaredNonConservative = !Law::conservative;
 
 template <class Law>
-concept DeclaredConstant = Law::constant && Law::on_each_body;
+concept DeclaredConstant = Law::constant_acceleration && Law::on_each_body;
 
 template <class Law, class Argument, class Velocity>
 concept Accepts = std::invocable<const Law&, const Argument&> ||
