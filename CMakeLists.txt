@@ -4,6 +4,7 @@ project(impetus VERSION 0.1.0 LANGUAGES CXX
 
 option(IMPETUS_USE_XSIMD "Vectorize with xsimd" ON)
 option(IMPETUS_USE_OPENMP "Use threads where the compiler has OpenMP" ON)
+option(IMPETUS_USE_MPI "Make the target impetus::mpi" OFF)
 option(IMPETUS_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
 option(IMPETUS_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(IMPETUS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
@@ -36,6 +37,10 @@ if(IMPETUS_USE_OPENMP)
     target_link_libraries(impetus INTERFACE OpenMP::OpenMP_CXX)
     string(APPEND IMPETUS_FIND_DEPENDENCIES "find_dependency(OpenMP COMPONENTS CXX)\n")
   endif()
+endif()
+
+if(IMPETUS_USE_MPI)
+  include(cmake/impetus-mpi.cmake)
 endif()
 
 if(IMPETUS_INSTALL)

@@ -24,13 +24,20 @@ if(IMPETUS_PEERS AND rebound_library)
   target_compile_definitions(bench_common INTERFACE HAVE_REBOUND)
 endif()
 
-foreach(name all_pairs events fixed_steps layout many_bodies)
+foreach(name all_pairs events fixed_steps layout many_bodies potentials)
   add_executable(bench_${name} ${name}.cpp)
   target_link_libraries(bench_${name} PRIVATE bench_common)
 endforeach()
 
-add_executable(tree tree.cpp)
-target_link_libraries(tree PRIVATE bench_common)
+foreach(name tree ensemble)
+  add_executable(${name} ${name}.cpp)
+  target_link_libraries(${name} PRIVATE bench_common)
+endforeach()
+if(TARGET impetus::mpi)
+  impetus_add_program(bench_on_ranks ranks.cpp)
+  target_link_libraries(bench_on_ranks PRIVATE impetus::mpi)
+  set_target_properties(bench_on_ranks PROPERTIES OUTPUT_NAME ranks)
+endif()
 impetus_add_program(energy_drift energy_drift.cpp)
 impetus_add_program(plot_sweeps plot_sweeps.cpp)
 foreach(stepper Adaptive Rkn12 GaussLegendre Dop853 Dopri5)
@@ -50,12 +57,16 @@ if(IMPETUS_PEERS AND rebound_library)
   add_executable(sweep_rebound sweep_rebound.cpp)
   target_link_libraries(sweep_rebound PRIVATE bench_common)
 endif()
-if(EXISTS ${IMPETUS_PEERS}/lib/libheyoka.so)
-  add_custom_command(OUTPUT sweep_heyoka
+function(add_heyoka_program name source)
+  add_custom_command(OUTPUT ${name}
     COMMAND ${IMPETUS_PEERS}/bin/c++ -std=c++23 -O2 -I${PROJECT_SOURCE_DIR}/examples
-            -isystem ${IMPETUS_PEERS}/include ${CMAKE_CURRENT_SOURCE_DIR}/heyoka/sweep.cxx -o sweep_heyoka
+            -isystem ${IMPETUS_PEERS}/include ${CMAKE_CURRENT_SOURCE_DIR}/${source} -o ${name}
             -L${IMPETUS_PEERS}/lib -Wl,-rpath,${IMPETUS_PEERS}/lib
             -lheyoka -lfmt -lboost_serialization -ltbb -lmp++
-    DEPENDS heyoka/sweep.cxx equations.hpp sweep.hpp)
-  add_custom_target(heyoka ALL DEPENDS sweep_heyoka)
+    DEPENDS ${source} ${ARGN})
+  add_custom_target(build_${name} ALL DEPENDS ${name})
+endfunction()
+if(EXISTS ${IMPETUS_PEERS}/lib/libheyoka.so)
+  add_heyoka_program(sweep_heyoka heyoka/sweep.cxx equations.hpp sweep.hpp)
+  add_heyoka_program(heyoka_ensemble heyoka/ensemble.cxx pendulums.hpp)
 endif()

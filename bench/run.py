@@ -14,6 +14,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import ensembles
 import work_precision
 
 SOURCE = Path(__file__).resolve().parent.parent
@@ -83,15 +84,27 @@ def compile_time(build):
     print_row("compiling the first program", times, "s")
 
 
+def two_ranks(build):
+    """Two ranks against one, each with one thread, on this machine."""
+    times = {}
+    for ranks in "1", "2":
+        command = ["mpirun", "--allow-run-as-root", "--mca", "btl", "self,vader", "-n", ranks, "--oversubscribe", build / "bench/ranks"]
+        output = subprocess.run(command, check=True, capture_output=True, text=True, env=os.environ | {"OMP_NUM_THREADS": "1"})
+        for case, seconds in (line.split(":") for line in output.stdout.splitlines()):
+            times.setdefault(f"two ranks, {case}", {})["impetus" if ranks == "2" else "one rank"] = float(seconds)
+    for case, each in times.items():
+        print_row(case, each, "s")
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("build", type=Path)
-    parser.add_argument("suites", nargs="*", help="a program of bench/, compile_time or work_precision; all by default")
+    parser.add_argument("suites", nargs="*", help="all by default; a wrong name lists them")
     parser.add_argument("--only", default=".", help="a regular expression for case/contender")
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     programs = {p.name.removeprefix("bench_"): p for p in sorted(build.glob("bench/bench_*")) if not p.suffix}
-    known = [*programs, "compile_time", "energy_drift", "tree", "work_precision"]
+    known = [*programs, "compile_time", "energy_drift", "ensemble", "ranks", "tree", "work_precision"]
     for suite in set(arguments.suites) - set(known):
         parser.error(f"there is no suite {suite}; there are: {', '.join(known)}")
 
@@ -101,6 +114,10 @@ def main():
             compile_time(build)
         elif suite in ("energy_drift", "tree"):
             subprocess.run([build / "bench" / suite], check=True)
+        elif suite == "ensemble":
+            ensembles.report(build)
+        elif suite == "ranks":
+            two_ranks(build)
         elif suite == "work_precision":
             work_precision.report(work_precision.measure(build))
         else:

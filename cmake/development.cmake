@@ -13,7 +13,7 @@ if(NOT MSVC)
     -Wnon-virtual-dtor)
   # GCC's optimizer raises these falsely inside Eigen, and differently on each processor.
   target_compile_options(impetus_strict INTERFACE "$<$<CXX_COMPILER_ID:GNU>:-Wno-error=array-bounds;\
--Wno-error=maybe-uninitialized;-Wno-error=stringop-overflow;-Wno-error=stringop-overread>")
+-Wno-error=uninitialized;-Wno-error=maybe-uninitialized;-Wno-error=stringop-overflow;-Wno-error=stringop-overread>")
 endif()
 
 # GCC spends a fifth of its time on these templates in collecting garbage, unless it may keep more.
@@ -22,16 +22,4 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=800000>)
 function(impetus_add_program name)
   add_executable(${name} ${ARGN})
   target_link_libraries(${name} PRIVATE impetus_strict)
-endfunction()
-
-# Reading the library's headers is a third of a small program's build. So programs with the same
-# flags share one precompiled copy, which the first of each group makes.
-function(impetus_share_headers group name)
-  get_property(owner GLOBAL PROPERTY impetus_headers_${group})
-  if(owner)
-    target_precompile_headers(${name} REUSE_FROM ${owner})
-  else()
-    set_property(GLOBAL PROPERTY impetus_headers_${group} ${name})
-    target_precompile_headers(${name} PRIVATE <impetus/impetus.hpp> <impetus/io.hpp> <random>)
-  endif()
 endfunction()

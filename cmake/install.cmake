@@ -9,7 +9,7 @@ install(EXPORT impetus-targets NAMESPACE impetus:: DESTINATION ${destination})
 configure_file(cmake/impetus-config.cmake.in impetus-config.cmake @ONLY)
 write_basic_package_version_file(impetus-config-version.cmake
   COMPATIBILITY AnyNewerVersion ARCH_INDEPENDENT)
-install(FILES cmake/Findxsimd.cmake
+install(FILES cmake/Findxsimd.cmake cmake/impetus-mpi.cmake
               ${PROJECT_BINARY_DIR}/impetus-config.cmake
               ${PROJECT_BINARY_DIR}/impetus-config-version.cmake
         DESTINATION ${destination})

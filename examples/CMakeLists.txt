@@ -1,12 +1,11 @@
 set(examples spring_by_hand spring_mass sun_and_earth n_bodies charges custom_force
              pendulum driven_pendulum newtons_cradle bouncing_ball outer_solar_system
-             flock star_cluster lennard_jones hanging_chain)
+             flock star_cluster lennard_jones hanging_chain bifurcation fit_spring double_pendulum)
 
 set(demo_commands "")
 set(entries "")
 foreach(name IN LISTS examples)
   impetus_add_program(${name} ${name}.cpp)
-  impetus_share_headers(examples ${name})
   add_test(NAME example.${name} COMMAND ${name})
   set_tests_properties(example.${name} PROPERTIES LABELS "example;accuracy")
   list(APPEND demo_commands COMMAND ${CMAKE_COMMAND} -E echo "== ${name}" COMMAND ${name})

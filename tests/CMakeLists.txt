@@ -9,7 +9,7 @@ set(stepping steppers.cpp events.cpp simulation.cpp failures.cpp checkpoints.cpp
 set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp)
 set(crowded neighbors.cpp multipole.cpp gas.cpp)
-impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} high_order.cpp output.cpp main.cpp)
+impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} derivatives.cpp ensemble.cpp high_order.cpp output.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
@@ -28,6 +28,18 @@ target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
 # A suite's name becomes its tests' label. A test that asserts nothing fails.
 doctest_discover_tests(tests ADD_LABELS ON
   PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 " TIMEOUT 300)
+
+# The ranks share this machine's memory, whatever its cores and its user.
+if(TARGET impetus::mpi)
+  impetus_add_program(ranks mpi/ranks.cpp)
+  target_link_libraries(ranks PRIVATE impetus::mpi doctest::doctest)
+  foreach(count 1 2 3)
+    add_test(NAME mpi.${count} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count} $<TARGET_FILE:ranks>)
+    set_tests_properties(mpi.${count} PROPERTIES LABELS mpi TIMEOUT 120 PROCESSORS 2 ENVIRONMENT
+      "OMP_NUM_THREADS=1;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_btl=self,vader;\
+OMPI_MCA_rmaps_base_oversubscribe=1;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
+  endforeach()
+endif()
 
 include(documents.cmake)
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include <impetus/analysis/ledger.hpp>
+#include <impetus/analysis/lyapunov.hpp>
 #include <impetus/analysis/momentum.hpp>
 #include <impetus/analysis/orbit.hpp>
 #include <impetus/analysis/pendulum.hpp>
+#include <impetus/analysis/potential_check.hpp>
 #include <impetus/analysis/sections.hpp>
 #include <impetus/forces/all_pairs.hpp>
 #include <impetus/forces/bonds.hpp>
@@ -13,6 +15,7 @@
 #include <impetus/forces/equations.hpp>
 #include <impetus/forces/evaluate.hpp>
 #include <impetus/forces/flocking.hpp>
+#include <impetus/forces/from_potential.hpp>
 #include <impetus/forces/gravity.hpp>
 #include <impetus/forces/hertz.hpp>
 #include <impetus/forces/lennard_jones.hpp>
@@ -25,6 +28,7 @@
 #include <impetus/forces/springs.hpp>
 #include <impetus/forces/sum.hpp>
 #include <impetus/forces/tether.hpp>
+#include <impetus/parallel/ensemble.hpp>
 #include <impetus/simulation/simulation.hpp>
 #include <impetus/steppers/adaptive.hpp>
 #include <impetus/steppers/euler.hpp>

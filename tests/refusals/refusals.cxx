@@ -50,6 +50,12 @@ void mistakes(State<double, 3>& state) {
   // Refused: multipole() takes NewtonGravity or Coulomb
   multipole(Hooke{.stiffness = 1});
 
+  // Refused: derivatives cannot pass through events or collisions
+  Simulation{State<Dual<>, 1, 1>{}, NoForce{}, ExplicitEuler{.step = 1}}.off(0);
+
+  // Refused: multipole() would drop the derivatives
+  multipole(Coulomb{}).prepare(State<Dual<>, 1, 1>{});
+
   // Refused: the kicks of a splitting method must add up to 1
   static_assert(SplittingMethod<lopsided>::order == 2);
 

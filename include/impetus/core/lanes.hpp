@@ -24,7 +24,10 @@ template <class T>
 using Wide = typename WideType<T>::Type;
 
 template <class S>
-inline constexpr int lane_count = is_pack<S> ? lanes<Lane<S>> : 1;
+inline constexpr int lane_count = 1;
+template <class S>
+  requires is_pack<S>
+inline constexpr int lane_count<S> = S::size;
 
 template <class S>
 Lane<S> lane_of(const S& x, [[maybe_unused]] int lane) {
@@ -51,10 +54,11 @@ IMPETUS_HD IMPETUS_DETAIL_INLINE void for_axes(Body&& body) {
   if constexpr (Dim > 2) body(2);
 }
 
-/// Whether the processor computes with T itself. Inlining other arithmetic into a kernel gains
-/// nothing, and can exhaust the compiler's memory.
+/// Whether the processor computes with T itself, or with its one derivative too. Inlining other
+/// arithmetic into a kernel gains nothing, and can exhaust the compiler's memory.
 template <class T>
-concept Native = std::floating_point<Lane<T>>;
+concept Native = std::floating_point<Lane<T>> ||
+                 (std::floating_point<Base<T>> && std::same_as<T, Dual<Base<T>, 1>>);
 
 template <class Body>
 IMPETUS_DETAIL_KERNEL auto flattened(const Body& body) {
@@ -87,7 +91,9 @@ alignas(64) inline constexpr auto rotations = [] {
 /// Turns the first `ring` lanes by `shift` < `ring` places. Further lanes repeat them.
 template <class S>
 IMPETUS_DETAIL_INLINE S rotate(const S& x, [[maybe_unused]] int ring, [[maybe_unused]] int shift) {
-  if constexpr (is_pack<S>) {
+  if constexpr (is_bundle<S>) {
+    return S::generate([&](int lane) { return x[(lane + shift) % ring]; });
+  } else if constexpr (is_pack<S>) {
     return PackKernels::permute(x, rotations<Lane<S>>[ring][shift]);
   } else {
     return x;

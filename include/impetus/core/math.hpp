@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/core/trigonometry.hpp>
+#include <impetus/core/bundle.hpp>
 #include <limits>
 
 namespace impetus {
@@ -17,9 +17,28 @@ concept Scalar = std::floating_point<T> || detail::is_pack<T> ||
 template <class T>
 using Param = std::type_identity_t<T>;
 
-/// The type in which a state of T keeps its time: at least a `double`.
+template <Scalar T, int N>
+class Dual;
+
+namespace detail {
+
+template <class S>
+inline constexpr bool is_dual = false;
+template <class T, int N>
+inline constexpr bool is_dual<Dual<T, N>> = true;
+
 template <class T>
-using Time = std::conditional_t<std::same_as<T, float>, double, T>;
+struct TimeType {
+  using Type = std::conditional_t<std::same_as<T, float>, double, T>;
+};
+template <class T, int N>
+struct TimeType<Dual<T, N>> : TimeType<T> {};
+
+}  // namespace detail
+
+/// The type in which a state of T keeps its time: at least a `double`, and without derivatives.
+template <class T>
+using Time = typename detail::TimeType<T>::Type;
 
 namespace detail {
 
@@ -54,10 +73,11 @@ IMPETUS_DETAIL_FOR_BINARY_MATH(IMPETUS_DETAIL_BINARY)
 #undef IMPETUS_DETAIL_BINARY
 
 /// A whole power of a pack, by multiplication: faster than the general one, and more precise.
-template <class T, std::integral Exponent>
-Pack<T> pow(const Pack<T>& x, const Exponent& exponent) {
-  Pack<T> result = 1;
-  Pack<T> square = x;
+template <class P, class Exponent>
+  requires detail::Mixable<P, Exponent> && detail::is_pack<P> && std::integral<Exponent>
+P pow(const P& x, const Exponent& exponent) {
+  P result = 1;
+  P square = x;
   for (Exponent rest = exponent; rest != 0; rest /= 2) {
     if (rest % 2 != 0) result *= square;
     square *= square;
@@ -95,12 +115,26 @@ template <class S>
 struct LaneType {
   using Type = S;
 };
-template <class T>
-struct LaneType<Pack<T>> {
-  using Type = T;
+template <class S>
+  requires is_pack<S>
+struct LaneType<S> {
+  using Type = typename S::value_type;
 };
 template <class S>
 using Lane = typename LaneType<S>::Type;
+
+/// The number that S is made of, without lanes or derivatives.
+template <class S>
+struct BaseType : LaneType<S> {};
+template <class T, int N>
+struct BaseType<Dual<T, N>> : BaseType<T> {};
+template <class S>
+using Base = typename BaseType<S>::Type;
+
+template <class S, std::integral Exponent>
+S raised(const S& x, Exponent exponent) {
+  return pow(x, exponent);
+}
 
 template <class S>
 using Limits = std::numeric_limits<Lane<S>>;
@@ -121,7 +155,18 @@ inline constexpr bool has_rsqrt_estimate<S> = false;
 /// a b + c, fused wherever the processor can.
 template <class S>
 IMPETUS_HD IMPETUS_DETAIL_INLINE S mul_add(const Param<S>& a, const S& b, const Param<S>& c) {
-  if constexpr (is_pack<S>) {
+  if constexpr (is_bundle<S>) {
+    return each_part<S>(PackKernels::multiply_add<double>, a, b, c);
+  } else if constexpr (is_dual<S>) {
+    S sum;
+    sum.value = mul_add(a.value, b.value, c.value);
+    IMPETUS_DETAIL_UNROLL
+    for (int k = 0; k < S::variables; ++k) {
+      sum.derivatives[k] =
+          mul_add(a.value, b.derivatives[k], mul_add(a.derivatives[k], b.value, c.derivatives[k]));
+    }
+    return sum;
+  } else if constexpr (is_pack<S>) {
     return PackKernels::multiply_add(a, b, c);
   } else {
     return a * b + c;
@@ -130,7 +175,11 @@ IMPETUS_HD IMPETUS_DETAIL_INLINE S mul_add(const Param<S>& a, const S& b, const 
 
 template <class S>
 IMPETUS_HD bool is_finite(const S& x) {
-  return all(x * S(0) == S(0));
+  if constexpr (is_dual<S>) {
+    return is_finite(x.value) && std::ranges::all_of(x.derivatives, is_finite<typename S::Value>);
+  } else {
+    return all(x * S(0) == S(0));
+  }
 }
 
 template <class S>
@@ -144,7 +193,9 @@ S pi() {
 template <Scalar S>
 IMPETUS_HD S rsqrt(const S& x) {
   using detail::mul_add;
-  if constexpr (detail::has_rsqrt_estimate<S>) {
+  if constexpr (detail::is_bundle<S>) {
+    return detail::each_part<S>(rsqrt<Pack<double>>, x);
+  } else if constexpr (detail::has_rsqrt_estimate<S>) {
     // With y the estimate and e = 1 - x y^2 < 2^-13, the result is y (1 - e)^(-1/2), as a series.
     const S y = detail::PackKernels::rsqrt_estimate(x);
     const S e = mul_add(-x * y, y, 1);
@@ -162,7 +213,9 @@ IMPETUS_HD S rsqrt(const S& x) {
 template <Scalar S>
 IMPETUS_HD S rsqrt_cubed(const S& x) {
   using detail::mul_add;
-  if constexpr (detail::has_rsqrt_estimate<S>) {
+  if constexpr (detail::is_bundle<S>) {
+    return detail::each_part<S>(rsqrt_cubed<Pack<double>>, x);
+  } else if constexpr (detail::has_rsqrt_estimate<S>) {
     // As in rsqrt, with the series of (1 - e)^(-3/2).
     const S y = detail::PackKernels::rsqrt_estimate(x);
     const S y2 = y * y;
@@ -180,3 +233,23 @@ IMPETUS_HD S rsqrt_cubed(const S& x) {
 }
 
 }  // namespace impetus
+
+/// Lets Eigen's vectors hold packs, and mix them with vectors of plain numbers.
+template <class P>
+  requires impetus::detail::is_pack<P>
+struct Eigen::NumTraits<P> : Eigen::NumTraits<typename P::value_type> {
+  using Real = P;
+  using NonInteger = P;
+  using Nested = P;
+  using Literal = P;
+};
+template <class P, std::floating_point T, class Operation>
+  requires impetus::detail::is_pack<P>
+struct Eigen::ScalarBinaryOpTraits<P, T, Operation> {
+  using ReturnType = P;
+};
+template <class P, std::floating_point T, class Operation>
+  requires impetus::detail::is_pack<P>
+struct Eigen::ScalarBinaryOpTraits<T, P, Operation> {
+  using ReturnType = P;
+};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <impetus/core/field.hpp>
+#include <impetus/core/measure.hpp>
 #include <optional>
 
 // The contract between a simulation and an integration method.
@@ -33,16 +34,28 @@ struct Point {
   [[no_unique_address]] Memory memory;
 };
 
-/// What a step says of itself. The errors are the largest over all components.
-struct StepError {
-  double position = 0;
-  double velocity = 0;
+namespace detail {
+
+template <class R>
+struct StepErrorIn {
+  R position = 0;
+  R velocity = 0;
   bool converged = true;  ///< false if an implicit method could not solve its equations
 };
+
+template <class T>
+using StepErrorOf = StepErrorIn<Measure<T>>;
+
+}  // namespace detail
+
+/// What a step says of itself: the errors `position` and `velocity`, each the largest over all
+/// components, and whether it `converged`.
+using StepError = detail::StepErrorIn<double>;
 
 /// A one-step method for q'' = f(t, q, v). It has:
 /// - `order`, and `accepts_velocity`: whether it keeps that order when f depends on v;
 /// - optionally `error_order`: the power of h in its error estimate, if it can adapt;
+/// - optionally `takes_members = true`, if its worker runs on packs of an ensemble's members;
 /// - `template <class Vectors> class Worker`, made from the number of bodies, which holds scratch
 ///   and has `StepError step(f, interval, from, to)`. That sets all of the `Point` `to`, its
 ///   accelerations included, from `from` alone; `f(t, q, v, a)` sets `a`. A worker may name a type

@@ -292,20 +292,3 @@ inline constexpr bool is_pack<Pack<T>> = true;
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic pop
 #endif
-
-/// Lets Eigen's vectors hold packs, and mix them with vectors of plain numbers.
-template <class T>
-struct Eigen::NumTraits<impetus::Pack<T>> : Eigen::NumTraits<T> {
-  using Real = impetus::Pack<T>;
-  using NonInteger = Real;
-  using Nested = Real;
-  using Literal = Real;
-};
-template <class T, class Operation>
-struct Eigen::ScalarBinaryOpTraits<impetus::Pack<T>, T, Operation> {
-  using ReturnType = impetus::Pack<T>;
-};
-template <class T, class Operation>
-struct Eigen::ScalarBinaryOpTraits<T, impetus::Pack<T>, Operation> {
-  using ReturnType = impetus::Pack<T>;
-};

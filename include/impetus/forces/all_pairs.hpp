@@ -12,12 +12,14 @@ inline constexpr Index bodies_for_threads = 256;
 /// Each thread's own sums. They are added in order, so a result does not depend on timing.
 template <class Vectors>
 struct PairSums {
+  using Sums = Vectors;
+
   explicit PairSums(Index bodies)
       : first(bodies), others(threads_for(bodies, bodies_for_threads / 2) - 1, first) {}
 
   /// Calls `work(sums, part, parts)` for each part, and leaves the total in `first`.
   template <class Work>
-  void gather(Work&& work) {
+  void gather(Work&& work, const auto& /*time*/, const Vectors& /*positions*/) {
     if (others.empty()) return work(first, 0, 1);
     const int parts = static_cast<int>(others.size()) + 1;
     in_parallel(parts, [&](int part) { work(part == 0 ? first : others[part - 1], part, parts); });
@@ -53,12 +55,12 @@ struct AllPairs : ForceBase {
     return detail::PairSums<Field<T, Dim, N>>(state.size());
   }
 
-  template <class V, class Out, class Vectors>
-  IMPETUS_DETAIL_INLINE void accelerate(const V& view, Out& out,
-                                        detail::PairSums<Vectors>& sums) const {
+  template <class V, class Out, class Scratch>
+  IMPETUS_DETAIL_INLINE void accelerate(const V& view, Out& out, Scratch& sums) const {
     using namespace detail;
+    using Vectors = typename Scratch::Sums;
     if constexpr (std::same_as<Vectors, VectorsOf<V>> && !Vectors::tiny &&
-                  Native<typename V::Value>) {
+                  std::floating_point<typename V::Value>) {
       const PairKernel<Law, V> kernel(law, view);
       constexpr bool one_block =
           Vectors::capacity != Dynamic && Vectors::capacity <= Vectors::width;
@@ -102,15 +104,16 @@ struct AllPairs : ForceBase {
   }
 
   /// Takes the view in parts, so that the few-body path never has to store it.
-  template <class V, class Out, class Vectors, class P>
+  template <class V, class Out, class Vectors, class P, class Scratch>
   IMPETUS_DETAIL_KERNEL void accelerate_many(typename V::Value time, const Vectors& q,
                                              const Vectors& v, const P& properties, Vectors& a,
-                                             detail::PairSums<Vectors>& sums) const {
+                                             Scratch& sums) const {
     const V view(time, q, v, properties);
     Out out(a, properties);
     const detail::PairKernel<Law, V> kernel(law, view);
     sums.gather(
-        [&](auto& part_sums, Index part, Index parts) { kernel.run(part_sums, part, parts); });
+        [&](auto& part_sums, Index part, Index parts) { kernel.run(part_sums, part, parts); }, time,
+        q);
     for (Index block = 0; block < kernel.blocks(); ++block) {
       respond(view, out, block, detail::read_vec<detail::Across<V>>(sums.first, block));
     }

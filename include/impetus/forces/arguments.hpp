@@ -40,26 +40,32 @@ class BodyState {
       detail::refuse("a law reads an array of ", static_cast<Index>(std::size(values)),
                      " values, but the state has ", count_, " bodies.");
     }
-    const auto* first = std::data(values) + lanes_.first;
-    if constexpr (detail::is_pack<S> &&
-                  std::is_arithmetic_v<std::remove_cvref_t<decltype(*first)>>) {
-      if (lanes_.order != nullptr) {
-        const Index* bodies = lanes_.order + lanes_.first;
-        return S::generate(
-            [&](int lane) { return std::data(values)[bodies[lane < lanes_.ring ? lane : 0]]; });
-      }
-      const Index real = std::min<Index>(lanes_.ring, count_ - lanes_.first);
-      const S run = real == S::size
-                        ? S::generate([&](int lane) { return first[lane]; })
-                        : S::generate([&](int lane) { return first[lane < real ? lane : 0]; });
-      return lanes_.shift == 0 ? run : detail::rotate(run, lanes_.ring, lanes_.shift);
-    } else {
-      return static_cast<S>(std::data(values)[lanes_.body(0)]);
-    }
+    return entry<S>(std::data(values));
   }
 
  private:
   friend struct detail::Access;
+
+  template <class L, class U>
+  IMPETUS_DETAIL_INLINE L entry(const U* values) const {
+    if constexpr (detail::is_dual<L> && !std::same_as<L, U>) {
+      return entry<typename L::Value>(values);
+    } else if constexpr (detail::is_pack<L> && std::is_arithmetic_v<U>) {
+      if (lanes_.order != nullptr) {
+        const Index* bodies = lanes_.order + lanes_.first;
+        return L::generate([&](int lane) { return values[bodies[lane < lanes_.ring ? lane : 0]]; });
+      }
+      const U* first = values + lanes_.first;
+      const Index real = std::min<Index>(lanes_.ring, count_ - lanes_.first);
+      const L run = real == L::size
+                        ? L::generate([&](int lane) { return first[lane]; })
+                        : L::generate([&](int lane) { return first[lane < real ? lane : 0]; });
+      return lanes_.shift == 0 ? run : detail::rotate(run, lanes_.ring, lanes_.shift);
+    } else {
+      return static_cast<L>(values[lanes_.body(0)]);
+    }
+  }
+
   detail::BodyLanes lanes_;
   Index count_;
 };

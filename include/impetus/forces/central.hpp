@@ -1,6 +1,7 @@
 #pragma once
 
 #include <impetus/forces/law.hpp>
+#include <span>
 
 // One central law between two bodies: the step that every pair loop shares.
 namespace impetus::detail {
@@ -74,6 +75,16 @@ IMPETUS_DETAIL_INLINE S intensity(const Law& law, const Moving<S, Dim>& a, const
     if constexpr (!std::same_as<Condition, bool>) wanted = wanted && included;
     return select(wanted, central_law(law, a.body, b.body, apart, r2, velocity, bond, wanted), 0);
   } else {
+    if constexpr (is_dual<S>) {
+      // The force between bodies at one point is zero, but its derivative is the limit of F / r.
+      const bool varies = std::ranges::any_of(std::span(apart.data(), Dim), [](const S& x) {
+        return x.derivatives != S(0).derivatives;
+      });
+      if (included && r2 == S(0) && varies) {
+        return central_law(law, a.body, b.body, apart,
+                           S(impetus::pow(Base<S>(Limits<S>::min()), 0.4)), velocity, bond, true);
+      }
+    }
     if (!(included && r2 > S(0))) return 0;
     return central_law(law, a.body, b.body, apart, r2, velocity, bond, true);
   }

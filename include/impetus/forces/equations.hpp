@@ -58,9 +58,10 @@ struct Equations : ForceBase {
   // SIMD packs. Write sin(x) and not std::sin(x), and select(c, a, b) and not `if`; or use
   // scalar().
   template <class T, int Dim>
-  static constexpr ForceTraits traits{.uses_velocity = !detail::PositionForm<F, T, Dim>,
-                                      .accepts_packs = detail::PackedForm<F, T, Dim>,
-                                      .conservative = !detail::DeclaredNonConservative<F>};
+  static constexpr ForceTraits traits{
+      .uses_velocity = !detail::PositionForm<F, detail::Lane<T>, Dim>,
+      .accepts_packs = detail::PackedForm<F, T, Dim>,
+      .conservative = !detail::DeclaredNonConservative<F>};
 
   template <class T, int Dim, int N>
   void prepare(const State<T, Dim, N>& /*state*/) const {

@@ -128,7 +128,7 @@ inline constexpr ForceTraits law_traits = [] {
       "optionally (const auto& velocity). If it names a type, its scalar and dimension "
       "must be the state's.");
   return ForceTraits{.uses_velocity = !std::invocable<const Law&, const Subject<S, Dim>&>,
-                     .accepts_packs = true,
+                     .accepts_packs = TakesWhole<Law, Subject, T, Dim>,
                      .conservative = !DeclaredNonConservative<Law>,
                      .constant = DeclaredConstant<Law>};
 }();

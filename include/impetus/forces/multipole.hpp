@@ -28,6 +28,8 @@ struct Multipole : ForceBase {
 
   template <class T, int Dim, int N>
   auto prepare(const State<T, Dim, N>& state) const {
+    static_assert(!detail::is_dual<T>,
+                  "impetus: multipole() would drop the derivatives. Use all_pairs().");
     detail::check_law(law, Dim);
     if (!(options.tolerance >= 1e-6 && options.tolerance <= 1e-2)) {
       detail::refuse("the tolerance of multipole() is ", options.tolerance,

@@ -11,6 +11,8 @@ namespace impetus::detail {
 /// The shortest text that reads back as the same number.
 template <Number T>
 std::string exact_text(const T& value) {
+  static_assert(!is_dual<T>,
+                "impetus: a file would drop the derivatives. Write their values yourself.");
   if constexpr (std::is_arithmetic_v<T>) {
     std::array<char, 64> digits{};
     char* const first = digits.data();

@@ -38,6 +38,8 @@ template <Method M, class Vectors, bool Fixed, bool Adapts>
 class Engine {
   using T = typename Vectors::Value;
   using C = Time<T>;
+  using R = Measure<T>;
+  using Error = StepErrorOf<T>;
   using Worker = typename M::template Worker<Vectors>;
   using P = Point<Vectors, typename MemoryOf<Worker>::Type>;
   static constexpr int error_order = [] {
@@ -151,8 +153,8 @@ class Engine {
       prepared_ = true;
       worker_.interpolate(length, h, other_, sample_);
     }
-    const StepError error =
-        dense ? StepError{} : attempt(f, {begin_, t, length, settings_.tolerance}, other_, sample_);
+    const Error error =
+        dense ? Error{} : attempt(f, {begin_, t, length, settings_.tolerance}, other_, sample_);
     if (!error.converged || !finite(sample_)) {
       throw IntegrationError(
           {.status = error.converged ? Status::non_finite : Status::no_convergence,
@@ -167,7 +169,7 @@ class Engine {
     L probe(0);  // Zero times a finite number is zero, and times any other is NaN.
     point.q.for_each(
         [&](Index e) { probe = mul_add(L(0), L(point.q[e] + point.v[e] + point.a[e]), probe); });
-    return all(probe == L(0));
+    return is_dual<L> ? is_finite(probe) : all(probe == L(0));
   }
 
   template <class System>
@@ -180,12 +182,11 @@ class Engine {
     clock_ = {};
     if constexpr (Adapts) {
       other_.a.fill(0);
-      Magnitudes start = magnitudes(now_, other_);
-      start.a = start.a_change;
+      const Magnitudes start = magnitudes(now_, other_);
       controller_.restart(start);
       if (wanted_ == 0) {
-        const C guess(
-            controller_.first_step(start, static_cast<double>(abs(C(leg.target - time_)))));
+        const C guess(least_of(
+            controller_.first_step(start, static_cast<double>(abs(C(leg.target - time_))))));
         wanted_ = max(guess, C(1024 * shortest()));
       }
     }
@@ -196,18 +197,11 @@ class Engine {
   C shortest() const { return 2 * time_slack(time_, time_) + C(1e-290); }
 
   template <class System>
-  StepError attempt(System& f, const Interval<T>& interval, const P& from, P& to) {
-    if constexpr (Native<T>) {
-      return attempt_kernel(f, interval, from, to);
-    } else {
-      return worker_.step(f, interval, from, to);
-    }
-  }
-
-  template <class System>
-  IMPETUS_DETAIL_KERNEL StepError attempt_kernel(System& f, const Interval<T>& interval,
-                                                 const P& from, P& to) {
-    return worker_.step(f, interval, from, to);
+  Error attempt(System& f, const Interval<T>& interval, const P& from, P& to) {
+    return as_kernel<T>([&]() -> Error {
+      const auto [position, velocity, converged] = worker_.step(f, interval, from, to);
+      return {position, velocity, converged};
+    });
   }
 
   template <class System>
@@ -259,25 +253,25 @@ class Engine {
           time_, leg.target, C(leg.direction * wanted_), settings_.max_step);
       const C length = abs(stride.length);
       const auto h = static_cast<double>(length);
-      const StepError error = attempt(f,
-                                      {time_, stride.lands ? landing_time<T>(leg) : stride.end,
-                                       static_cast<T>(stride.length), controller_.tolerance()},
-                                      now_, other_);
+      const Error error = attempt(f,
+                                  {time_, stride.lands ? landing_time<T>(leg) : stride.end,
+                                   static_cast<T>(stride.length), controller_.tolerance()},
+                                  now_, other_);
       const Magnitudes end = magnitudes(other_, now_);
       const bool usable = finite(other_) && is_finite(stride.end);
-      double excess = usable && error.converged
-                          ? controller_.excess(error, end, h, static_cast<double>(time_))
-                          : unset;
+      R excess = usable && error.converged
+                     ? controller_.excess(error, end, h, static_cast<double>(time_))
+                     : R(unset);
       // From rest, a first motion has no scale but its own, which no short step can beat.
-      if (excess > 1 && controller_.at_rest() &&
+      if (any(excess > R(1)) &&
           length < 1024 * time_slack(time_, is_finite(leg.target) ? leg.target : C(1))) {
-        excess = 1;
+        excess = select(controller_.at_rest(), min(excess, R(1)), excess);
       }
-      if (!(excess <= 1)) {
+      if (!all(excess <= R(1))) {
         ++report.rejected_steps;
         if (min(length, wanted_) <= least)
           return usable ? Status::step_underflow : Status::non_finite;
-        wanted_ = min(length, wanted_) * C(controller_.reject(excess));
+        wanted_ = min(length, wanted_) * C(least_of(controller_.reject(excess)));
         continue;
       }
       const bool shortened = length < wanted_ * C(0.99);
@@ -285,7 +279,7 @@ class Engine {
       if constexpr (System::traits.noisy) {
         if (!shortened && wanted_ < settings_.max_step) pace_.note(h, other_);
       }
-      const C factor(controller_.accept(excess, end, h, static_cast<double>(stride.end)));
+      const C factor(least_of(controller_.accept(excess, end, h, static_cast<double>(stride.end))));
       wanted_ = shortened && factor > 1 ? max(wanted_, C(length * factor)) : C(length * factor);
       begin_carry_ = clock_.carry;
       last_length_ = stride.length;

@@ -21,6 +21,11 @@ class Integrator {
       "impetus: this stepper would lose its order on a force that depends on velocity. Use "
       "Adaptive, or at a fixed step GaussLegendre, Rk4 or VelocityVerlet.");
 
+  static_assert(
+      !(is_dual<T> && Function::traits.noisy),
+      "impetus: derivatives cannot pass through a force that jumps or is approximate. Use "
+      "all_pairs() with a smooth law.");
+
   template <int N>
   using ChoiceFor = Choice<Options, T, N, Function::traits>;
   template <class Chosen, int N>
@@ -58,6 +63,28 @@ class Integrator {
     const Status status = visit([&](auto& engine) { return engine.run(f, leg, report); });
     report.force_evaluations += f.evaluations;
     return status;
+  }
+
+  /// Returns `call()`. Scratch that other processes share has `conclude(failure)`, by which a call
+  /// ends alike on all of them.
+  template <class Call>
+  Report concluded(const Call& call) {
+    const auto conclude = [&](const std::exception_ptr& failure) {
+      for_memories(
+          [&](auto& memory) {
+            if constexpr (requires { memory.conclude(failure); }) memory.conclude(failure);
+          },
+          scratch_);
+    };
+    Report report;
+    try {
+      report = call();
+    } catch (...) {
+      conclude(std::current_exception());
+      throw;
+    }
+    conclude(nullptr);
+    return report;
   }
 
   int order() {

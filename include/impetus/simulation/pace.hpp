@@ -32,7 +32,8 @@ class Pace {
     if (steps_ < std::max<Index>(50, 50'000 / std::max<Index>(bodies, 1))) return false;
     const Pace run = std::exchange(*this, {});
     const double mean = run.covered_ / static_cast<double>(run.steps_);
-    if (patience * mean >= controller.first_step({.v = run.speed_, .a = run.acceleration_}, 0))
+    if (patience * mean >=
+        controller.first_step({.v = run.speed_, .a_change = run.acceleration_}, 0))
       return false;
     const Noise found = noise();
     return 100 * mean * (found.jump + found.relative * run.acceleration_) >

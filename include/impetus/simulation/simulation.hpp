@@ -42,15 +42,22 @@ class Simulation {
   /// The same, but a numerical failure is only reported.
   template <Observer<C>... Observers>
   [[nodiscard]] Report try_advance_to(const C& end, Observers&&... observers) {
-    detail::require_finite("the end time", end);
-    return run(end, std::numeric_limits<std::int64_t>::max(), observers...);
+    require_phase("advancing");
+    return motion_.integrator.concluded([&] {
+      detail::require_finite("the end time", end);
+      return run(end, std::numeric_limits<std::int64_t>::max(), observers...);
+    });
   }
 
   /// Takes `count` steps forwards. An event that changes the motion ends its step.
   template <Observer<C>... Observers>
   Report step(std::int64_t count = 1, Observers&&... observers) {
-    if (count < 0) detail::refuse("the number of steps is ", count, ", but must be zero or more.");
-    return checked(run(std::numeric_limits<C>::infinity(), count, observers...));
+    require_phase("advancing");
+    return checked(motion_.integrator.concluded([&] {
+      if (count < 0)
+        detail::refuse("the number of steps is ", count, ", but must be zero or more.");
+      return run(std::numeric_limits<C>::infinity(), count, observers...);
+    }));
   }
 
   /// Calls `change(state)`, and restarts the stepper from the result. If bodies are removed, the
@@ -144,7 +151,6 @@ class Simulation {
 
   template <class... Observers>
   Report run(const C end, std::int64_t steps, Observers&... observers) {
-    require_phase("advancing");
     auto& integrator = motion_.integrator;
     const C begin = state().time();
     const int direction = end < begin ? -1 : 1;
@@ -187,6 +193,10 @@ class Simulation {
 
   /// `run` reaches events through pointers, so that a program without any does not compile them.
   void watch_for_events() {
+    static_assert(
+        !detail::is_dual<T>,
+        "impetus: derivatives cannot pass through events or collisions, whose times would move "
+        "with the variables. Use a smooth force such as Hertz, or finite differences.");
     if (!events_) events_.emplace(state());
     begin_events_ = &Simulation::begin_events;
     scan_events_ = &Simulation::scan_events;

@@ -24,7 +24,7 @@ struct System {
     using Value = typename Vectors::Value;
     evaluations += std::same_as<Value, T> ? 1 : lane_count<Value>;
     // One or two bodies live in registers, where a call would cost as much as the force.
-    if constexpr (Vectors::tiny || !Native<Value>) {
+    if constexpr ((Vectors::tiny && !is_bundle<Value>) || !Native<Value>) {
       inlined(force, properties, scratch, static_cast<Value>(t), q, v, a);
     } else {
       called(force, properties, scratch, static_cast<Value>(t), q, v, a);
@@ -38,6 +38,9 @@ struct System {
   }
 
  private:
+  template <class Value>
+  using Passed = std::conditional_t<is_bundle<Value>, const Value&, Value>;
+
   template <class P, class Vectors>
   IMPETUS_DETAIL_INLINE static void inlined(const F& f, const P& bodies, Scratch& space,
                                             const typename Vectors::Value& t, const Vectors& q,
@@ -47,7 +50,7 @@ struct System {
 
   template <class P, class Vectors>
   IMPETUS_DETAIL_KERNEL static void called(const F& f, const P& bodies, Scratch& space,
-                                           typename Vectors::Value t, const Vectors& q,
+                                           Passed<typename Vectors::Value> t, const Vectors& q,
                                            const Vectors& v, Vectors& a) {
     inlined(f, bodies, space, t, q, v, a);
   }

@@ -18,6 +18,11 @@ struct Adaptive {
 
 namespace detail {
 
+template <class Options>
+inline constexpr bool is_adaptive = false;
+template <class T>
+inline constexpr bool is_adaptive<Adaptive<T>> = true;
+
 template <class... Methods>
 struct MethodList {};
 

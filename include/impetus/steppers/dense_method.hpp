@@ -41,7 +41,7 @@ class DenseWorker : public ExplicitWorker<Table, Vectors> {
   template <class System, class P>
   void prepare_samples(System& f, const Interval<T>& interval, const P& from, const P& to,
                        P& sample) {
-    const auto& table = table_in<DeriveDense<Table, Further>, T>();
+    const auto& table = table_in<DeriveDense<Table, Further>, detail::Base<T>>();
     const T h = interval.length;
     const auto stage = [&](int j) -> const Vectors& {
       if (j >= Table.stages) return further_[j - Table.stages];

@@ -20,6 +20,9 @@ template <const auto& Table, class Vectors>
 class ExplicitWorker {
   using T = typename Vectors::Value;
   using L = typename Vectors::Element;
+  using B = Base<T>;
+  using R = Measure<T>;
+  using Error = StepErrorOf<T>;
   static constexpr int stages = Table.stages;
   static constexpr int last = stages - 1;
   static constexpr const auto& shape = compiled_table<DeriveTableau<Table>, double>;
@@ -37,9 +40,8 @@ class ExplicitWorker {
       : k_(make_fields<Vectors, inner>(bodies)), q_(bodies), v_(bodies) {}
 
   template <class System, class P>
-  IMPETUS_DETAIL_INLINE StepError step(System& f, const Interval<T>& interval, const P& from,
-                                       P& to) {
-    const auto& table = table_in<DeriveTableau<Table>, T>();
+  IMPETUS_DETAIL_INLINE Error step(System& f, const Interval<T>& interval, const P& from, P& to) {
+    const auto& table = table_in<DeriveTableau<Table>, B>();
     const T h = interval.length;
     const Stages<P> k{k_, from, to};
 
@@ -94,9 +96,9 @@ class ExplicitWorker {
 
     if constexpr (Table.embedded_order > 0) {
       if (interval.tolerance > 0) {
-        const StepError error = estimate<shape.error.q, shape.error.v>(table.error, h, k);
+        const Error error = estimate<shape.error.q, shape.error.v>(table.error, h, k);
         if constexpr (coarse_gap(Table) > 0) {
-          const StepError coarse =
+          const Error coarse =
               estimate<shape.coarse_error.q, shape.coarse_error.v>(table.coarse_error, h, k);
           return {sharpened(error.position, coarse.position),
                   sharpened(error.velocity, coarse.velocity)};
@@ -142,7 +144,7 @@ class ExplicitWorker {
   /// start + scale * sum_j w_j k_j. The newest stage enters last, so that only one operation has
   /// to wait for it.
   template <Used U, class K>
-  IMPETUS_DETAIL_INLINE static L advanced(const std::array<T, stages>& w, const T& scale, L start,
+  IMPETUS_DETAIL_INLINE static L advanced(const std::array<B, stages>& w, const T& scale, L start,
                                           const K& k, [[maybe_unused]] Index e) {
     constexpr int newest = static_cast<int>(std::bit_width(U.bits)) - 1;
     constexpr int oldest = std::countr_zero(U.bits);
@@ -163,7 +165,7 @@ class ExplicitWorker {
   /// sum_j w_j k_j, from differences to the first stage. The weights then add up to `total`
   /// exactly, and their rounding leaves no drift.
   template <Used U, class K>
-  IMPETUS_DETAIL_INLINE static L balanced(const std::array<T, stages>& w, const T& total,
+  IMPETUS_DETAIL_INLINE static L balanced(const std::array<B, stages>& w, const B& total,
                                           const K& k, Index e) {
     const L& first = k.template at<0>(e);
     L sum(0);
@@ -177,23 +179,21 @@ class ExplicitWorker {
   }
 
   template <Used Q, Used V, class K>
-  IMPETUS_DETAIL_INLINE StepError estimate(const Weights<T, stages>& w, const T& h,
-                                           const K& k) const {
-    L position(0);
-    L velocity(0);
+  IMPETUS_DETAIL_INLINE Error estimate(const Weights<B, stages>& w, const T& h, const K& k) const {
+    Largest<T, L> position;
+    Largest<T, L> velocity;
     q_.for_each([&](Index e) {
-      position = max(position, abs(balanced<Q>(w.q, w.q_sum, k, e)));
-      velocity = max(velocity, abs(balanced<V>(w.v, w.v_sum, k, e)));
+      position.add(balanced<Q>(w.q, w.q_sum, k, e));
+      velocity.add(balanced<V>(w.v, w.v_sum, k, e));
     });
-    const double length = std::abs(static_cast<double>(h));
-    return {length * length * largest_lane(position), length * largest_lane(velocity)};
+    const R length = measure(h);
+    return {length * length * position.value(), length * velocity.value()};
   }
 
   /// Hairer's rule: fine^2 / sqrt(fine^2 + coarse^2 / 100).
-  static double sharpened(double fine, double coarse) {
-    if (fine == 0) return 0;
-    const double ratio = coarse / fine;
-    return fine / std::sqrt(1 + 0.01 * ratio * ratio);
+  static R sharpened(const R& fine, const R& coarse) {
+    const R ratio = coarse / select(fine == R(0), R(1), fine);
+    return fine / sqrt(R(1 + 0.01 * ratio * ratio));
   }
 
   std::array<Vectors, inner> k_;
@@ -210,6 +210,7 @@ struct ExplicitMethod {
   static constexpr int error_order = Table.embedded_order > 0
                                          ? Table.embedded_order + detail::coarse_gap(Table) + 1
                                          : 0;
+  static constexpr bool takes_members = true;
   static constexpr bool accepts_velocity = detail::accepts_velocity(Table);
 
   template <class Vectors>

@@ -12,7 +12,9 @@ template <class Vectors>
 class GaussWorker {
   using T = typename Vectors::Value;
   using W = Wide<T>;
-  using Table = GaussTable<T>;
+  using R = Measure<T>;
+  using Error = StepErrorOf<T>;
+  using Table = GaussTable<Base<T>>;
   static constexpr int dim = Vectors::dimensions;
   static constexpr int stages = Table::stages;
   static constexpr int width = std::min(lanes<T>, stages);
@@ -54,13 +56,12 @@ class GaussWorker {
         single_(make_fields<Vectors, 3>(bodies)) {}
 
   template <class System, class P>
-  IMPETUS_DETAIL_INLINE StepError step(System& f, const Interval<T>& interval, const P& from,
-                                       P& to) {
+  IMPETUS_DETAIL_INLINE Error step(System& f, const Interval<T>& interval, const P& from, P& to) {
     // A few packs stay in registers, if they are local.
     std::conditional_t<Vectors::tiny, GaussWorker, GaussWorker&> self = *this;
     self.predict(interval.length, from);
     const Iteration result = self.iterate(f, interval, from);
-    StepError error = self.finish(f, interval, from, to);
+    Error error = self.finish(f, interval, from, to);
     error.velocity += result.residual;
     error.converged = result.converged;
     return error;
@@ -69,10 +70,10 @@ class GaussWorker {
  private:
   struct Iteration {
     bool converged;
-    double residual;  ///< the error left in a velocity
+    R residual;  ///< the error left in a velocity
   };
 
-  static const Table& table() { return table_in<DeriveGauss, T>(); }
+  static const Table& table() { return table_in<DeriveGauss, Base<T>>(); }
 
   IMPETUS_DETAIL_INLINE static W load(const typename Table::Lanes& values, int group) {
     if constexpr (width > 1) {
@@ -181,7 +182,7 @@ class GaussWorker {
 
   /// Evaluates every stage once, and returns the largest change of an impulse.
   template <class System, class P>
-  IMPETUS_DETAIL_INLINE double sweep(System& f, const Interval<T>& interval, const P& from) {
+  IMPETUS_DETAIL_INLINE R sweep(System& f, const Interval<T>& interval, const P& from) {
     const W h = interval.length;
     for_groups([&](int group) {
       for_components([&](Index i, int axis) {
@@ -193,45 +194,50 @@ class GaussWorker {
         }
       });
     });
-    W change(0);
+    Largest<T, W> change;
     for_groups([&](int group) {
       evaluate(f, interval, group);
       const W weight = load(table().b, group) * h;
       for_components([&](Index i, int axis) {
         const W impulse = weight * a_(i, axis);
-        change = max(change, abs(W(impulse - impulses_[group](i, axis))));
+        change.add(impulse - impulses_[group](i, axis));
         impulses_[group](i, axis) = impulse;
       });
     });
-    return largest_lane(change);
+    return change.value();
   }
 
   /// Sweeps until the tolerance is met, or at a fixed step until only rounding is left.
   template <class System, class P>
   IMPETUS_DETAIL_INLINE Iteration iterate(System& f, const Interval<T>& interval, const P& from) {
     using L = typename Vectors::Element;
-    L speed(0);
-    L reach(0);
+    Largest<T, L> speed;
+    Largest<T, L> reach;
     from.q.for_each([&](Index e) {
-      speed = max(speed, L(abs(from.v[e]) + abs(L(L(interval.length) * from.a[e]))));
-      reach = max(reach, abs(from.q[e]));
+      speed.add_magnitude(magnitude(from.v[e]) + magnitude(L(L(interval.length) * from.a[e])));
+      reach.add(from.q[e]);
     });
-    const double h = std::abs(static_cast<double>(lane_of(interval.length, 0)));
-    const double enough = interval.tolerance * largest_lane(speed) / 100;
-    const double rounding = 64 * epsilon<T> * (largest_lane(speed) + largest_lane(reach) / h);
+    const R enough = interval.tolerance * speed.value() / 100;
+    const R rounding = 64 * epsilon<T> * (speed.value() + reach.value() / measure(interval.length));
     const int most_sweeps = (interval.tolerance > 0 ? 1 : 4) * std::max(24, Limits<T>::digits / 2);
 
-    double first = 0;
-    double last = 0;
+    R first = 0;
+    R last = 0;
+    auto done = R(0) > R(0);
+    R residual = 0;
     for (int count = 0; count < most_sweeps; ++count) {
-      const double change = sweep(f, interval, from);
+      const R change = sweep(f, interval, from);
       if (count == 0) first = change;
       // The next change would be smaller by about the same factor as this one.
-      if (change * change <= enough * std::max(last, change)) return {true, 0};
-      if (count > 0 && change >= last && change <= rounding + 64 * epsilon<T> * first)
-        return {true, change};
+      done = done || change * change <= enough * max(last, change);
+      if (all(done)) return {true, residual};
+      if (count > 0) {
+        const auto stalls = !done && change >= last && change <= rounding + 64 * epsilon<T> * first;
+        residual = select(stalls, change, residual);
+        if (all(done = done || stalls)) return {true, residual};
+      }
       // A force that is not finite is the driver's to report.
-      if (!(change <= std::numeric_limits<double>::max())) return {!(last > first), 0};
+      if (!all(change <= R(std::numeric_limits<double>::max()))) return {!any(last > first), 0};
       last = change;
     }
     return {false, 0};
@@ -240,8 +246,7 @@ class GaussWorker {
   /// Sums the step. Its error is estimated from how the stages' polynomial misses the force at both
   /// ends, a term of degree 8, extrapolated to degree 16 at the rate at which the terms fall.
   template <class System, class P>
-  IMPETUS_DETAIL_INLINE StepError finish(System& f, const Interval<T>& interval, const P& from,
-                                         P& to) {
+  IMPETUS_DETAIL_INLINE Error finish(System& f, const Interval<T>& interval, const P& from, P& to) {
     const T h = interval.length;
     for_components([&](Index i, int axis) {
       for_groups([&](int group) {
@@ -259,20 +264,19 @@ class GaussWorker {
     f(interval.end, to.q, to.v, to.a);
     if (interval.tolerance == 0) return {};
 
-    T worst = 0;
+    Largest<T> worst;
     for_components([&](Index i, int axis) {
-      const auto size = [&](int which) { return abs(sum(i, axis, which)); };
-      const T miss = max(abs(T(h * from.a(i, axis) - sum(i, axis, Table::at_begin))),
-                         abs(T(h * to.a(i, axis) - sum(i, axis, Table::at_end))));
-      const T least = miss + std::numeric_limits<Lane<T>>::min();
-      const T overall = miss / (size(Table::first) + size(Table::second) + least);
+      using M = decltype(magnitude(h));
+      const auto size = [&](int which) { return magnitude(sum(i, axis, which)); };
+      const M miss = max(magnitude(T(h * from.a(i, axis) - sum(i, axis, Table::at_begin))),
+                         magnitude(T(h * to.a(i, axis) - sum(i, axis, Table::at_end))));
+      const M least = miss + Limits<M>::min();
+      const M overall = miss / (size(Table::first) + size(Table::second) + least);
       // Where the force has a kink the last terms hardly fall, though the first ones do.
-      const T lately = miss / (size(Table::fifth) + size(Table::sixth) + least);
-      worst = max(worst, T(miss * max(overall, T(lately * lately * lately * lately))));
+      const M lately = miss / (size(Table::fifth) + size(Table::sixth) + least);
+      worst.add_magnitude(M(miss * max(overall, M(lately * lately * lately * lately))));
     });
-
-    const double velocity = largest_lane(worst);
-    return {velocity * std::abs(static_cast<double>(lane_of(h, 0))) / 4, velocity};
+    return {worst.value() * measure(h) / 4, worst.value()};
   }
 
   /// An entry of the summary, which `finish` keeps in place of the stages' positions.

@@ -75,7 +75,7 @@ class SplittingWorker {
   template <class System, class P>
   IMPETUS_DETAIL_INLINE StepError step(System& f, const Interval<T>& interval, const P& from,
                                        P& to) {
-    const auto& table = table_in<DeriveSplitting<Table>, T>();
+    const auto& table = table_in<DeriveSplitting<Table>, Base<T>>();
     constexpr bool kicks_first = Table.first == Operation::kick;
     const T h = interval.length;
     Vectors& dq = to.memory.q;
@@ -115,6 +115,7 @@ class SplittingWorker {
 template <const auto& Table>
 struct SplittingMethod {
   static constexpr int order = Table.order;
+  static constexpr bool takes_members = true;
   static constexpr bool accepts_velocity = false;
 
   template <class Vectors>

@@ -1,0 +1,205 @@
+#pragma once
+
+#include <impetus/core/convert.hpp>
+#include <impetus/parallel/member_engine.hpp>
+#include <impetus/parallel/outcome.hpp>
+#include <impetus/parallel/sweep.hpp>
+#include <impetus/simulation/simulation.hpp>
+#include <memory>
+#include <span>
+
+// The work of an ensemble. A job has `size()` members in batches of `width()`, and
+// `run(first, last, outcomes)` does one batch. A result depends on nothing but the member's batch.
+namespace impetus::detail {
+
+template <class Member>
+struct FunctionJob {
+  using Result = std::invoke_result_t<const Member&, Index>;
+  static_assert(!std::is_void_v<Result>, "impetus: a member of an ensemble returns its result.");
+
+  Index count;
+  const Member& member;
+
+  Index size() const { return count; }
+  Index width() const { return 1; }
+  void run(Index first, Index /*last*/, Outcome<Result>* outcomes) const {
+    outcomes[first] = outcome_of(member, first);
+  }
+};
+
+template <class Starts>
+struct StartsOf {
+  using Type = Starts;
+  static std::span<const Starts> all(const Starts& start) { return {&start, 1}; }
+};
+template <class S>
+struct StartsOf<std::vector<S>> {
+  using Type = S;
+  static std::span<const S> all(const std::vector<S>& starts) { return starts; }
+};
+
+/// Members that are plain runs, and so can share lanes. `Times` is one time, or a vector of them.
+template <class Starts, ForceOrSweep Forces, Stepper Options, class Times, class Read>
+class RunJob {
+  using S = typename StartsOf<Starts>::Type;
+  using T = typename S::Value;
+  using C = Time<T>;
+  static_assert(
+      std::invocable<const Read&, const S&>,
+      "impetus: the last argument of ensemble() takes a state, and returns what you want of it.");
+  using Sample = std::remove_cvref_t<std::invoke_result_t<const Read&, const S&>>;
+  static_assert(
+      !std::is_base_of_v<Eigen::EigenBase<Sample>, Sample> ||
+          std::is_base_of_v<Eigen::PlainObjectBase<Sample>, Sample>,
+      "impetus: this result is a lazy Eigen expression, which would dangle. Add .eval().");
+
+  static auto one_force(const Forces& forces, Index i) {
+    return force_of(forces, [&](const auto& list) { return list[i]; });
+  }
+  using F = AsForce<decltype(one_force(std::declval<Forces>(), 0))>;
+  static constexpr ForceTraits traits = traits_of<F, T, S::dimensions>;
+  /// The stepper for a member alone. `Adaptive` takes the same method as in lanes.
+  static auto alone(const Options& o) {
+    if constexpr (is_adaptive<Options>) {
+      return std::conditional_t<traits.uses_velocity, Dop853<T>, Rkn12<T>>{
+          o.tolerance, o.position_tolerance, o.velocity_tolerance, o.first_step,
+          o.min_step,  o.max_step,           o.max_steps};
+    } else {
+      return o;
+    }
+  }
+  using M = typename decltype(alone(std::declval<Options>()))::Method;
+
+  static constexpr bool in_lanes = [] {
+    if constexpr (std::same_as<T, double> && lanes<double> > 1 && traits.accepts_packs &&
+                  requires { requires M::takes_members; }) {
+      if constexpr (traits_of<F, Pack<double>, S::dimensions>.accepts_packs)
+        return makes_from<Forces, Members>;
+    }
+    return false;
+  }();
+
+ public:
+  using Result = std::conditional_t<Number<Times>, Sample, std::vector<Sample>>;
+
+  RunJob(const Starts& starts, const Forces& forces, const Options& stepper, const Times& times,
+         const Read& read)
+      : starts_(StartsOf<Starts>::all(starts)),
+        forces_(forces),
+        stepper_(stepper),
+        settings_(settings_of<T>(stepper)),
+        read_(read),
+        size_(std::ssize(starts_)) {
+    if constexpr (is_sweep<Forces>) {
+      size_ = std::ssize(forces.parameters[0]);
+      if (!std::same_as<Starts, S> && size_ != std::ssize(starts_)) {
+        refuse("an ensemble has ", starts_.size(), " starts, but its sweep has ", size_,
+               " values.");
+      }
+    }
+    if constexpr (Number<Times>) {
+      times_ = {static_cast<C>(times)};
+    } else {
+      times_.assign(std::begin(times), std::end(times));
+    }
+    for (const C& time : times_) require_finite("a time of ensemble()", time);
+  }
+
+  Index size() const { return size_; }
+  Index width() const {
+    return in_lanes && size_ > 0 && start(0).size() <= traits.packs_pay_up_to ? Members::size : 1;
+  }
+
+  void run(Index first, Index last, Outcome<Result>* outcomes) const {
+    if constexpr (in_lanes) {
+      try {
+        if (width() > 1) run_together(first, last, outcomes);
+      } catch (...) {  // NOLINT(bugprone-empty-catch): alone, the member at fault throws again.
+      }
+    }
+    for (Index i = first; i < last; ++i) {
+      if (!outcomes[i].ok()) outcomes[i] = outcome_of([&](Index k) { return run_alone(k); }, i);
+    }
+  }
+
+ private:
+  const S& start(Index i) const { return starts_[starts_.size() == 1 ? 0 : i]; }
+
+  static Result result_of(std::vector<Sample>& samples) {
+    if constexpr (Number<Times>) {
+      return std::move(samples[0]);
+    } else {
+      return std::move(samples);
+    }
+  }
+
+  Result run_alone(Index i) const {
+    Simulation sim{start(i), one_force(forces_, i), alone(stepper_)};
+    std::vector<Sample> samples;
+    for (const C& time : times_) {
+      sim.advance_to(time);
+      samples.push_back(read_(sim.state()));
+    }
+    return result_of(samples);
+  }
+
+  /// Whether the loops of a force would take the same path for both.
+  static bool alike(const S& a, const S& b) {
+    bool same = a.size() == b.size() && a.time() == b.time() && a.box() == b.box();
+    for (Index i = 0; same && i < a.size(); ++i) same = a.pinned(i) == b.pinned(i);
+    return same;
+  }
+
+  /// Sets the outcomes of those members that simply finish. Spare lanes repeat the first.
+  void run_together(Index first, Index last, Outcome<Result>* outcomes) const {
+    std::array<Index, Members::size> members;
+    for (int lane = 0; lane < Members::size; ++lane) {
+      members[lane] =
+          first + lane < last && alike(start(first + lane), start(first)) ? first + lane : first;
+    }
+    const auto packed = converted<Members>(start(first), [&](const auto& read) {
+      return Members::generate([&](int lane) { return read(start(members[lane])); });
+    });
+    const auto& force = force_of(forces_, [&](const auto& list) {
+      return Members::generate([&](int lane) { return list[members[lane]]; });
+    });
+    auto scratch = prepare(as_force(force), packed);
+    System<std::remove_cvref_t<decltype(force)>, std::remove_const_t<decltype(packed)>> f{
+        force, Access::properties(packed), scratch};
+    const auto engine =
+        std::make_unique<MemberEngine<M, Field<Members, S::dimensions, S::capacity>>>(settings_,
+                                                                                      packed);
+
+    const auto for_kept = [&](const auto& visit) {
+      for (int lane = 0; lane < Members::size; ++lane) {
+        if (members[lane] == first + lane && !engine->dropped(lane)) visit(lane);
+      }
+    };
+    std::array<std::vector<Sample>, Members::size> samples;
+    for (const double time : times_) {
+      engine->advance_to(f, time);
+      for_kept([&](int lane) {
+        S state = start(first + lane);
+        state.set_time(time);
+        for (Index i = 0; i < state.size(); ++i) {
+          for_axes<S::dimensions>([&](int axis) {
+            Access::positions(state)(i, axis) = engine->point().q(i, axis)[lane];
+            Access::velocities(state)(i, axis) = engine->point().v(i, axis)[lane];
+          });
+        }
+        samples[lane].push_back(read_(state));
+      });
+    }
+    for_kept([&](int lane) { outcomes[first + lane].result = result_of(samples[lane]); });
+  }
+
+  std::span<const S> starts_;
+  const Forces& forces_;
+  const Options& stepper_;
+  StepSettings<C> settings_;
+  const Read& read_;
+  Index size_;
+  std::vector<C> times_;
+};
+
+}  // namespace impetus::detail
