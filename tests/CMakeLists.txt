@@ -30,14 +30,15 @@ doctest_discover_tests(tests ADD_LABELS ON
   PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 " TIMEOUT 300)
 
 # The ranks share this machine's memory, whatever its cores and its user.
+set(mpi_environment OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader
+    OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 if(TARGET impetus::mpi)
   impetus_add_program(ranks mpi/ranks.cpp)
   target_link_libraries(ranks PRIVATE impetus::mpi doctest::doctest)
   foreach(count 1 2 3)
     add_test(NAME mpi.${count} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count} $<TARGET_FILE:ranks>)
-    set_tests_properties(mpi.${count} PROPERTIES LABELS mpi TIMEOUT 120 PROCESSORS 2 ENVIRONMENT
-      "OMP_NUM_THREADS=1;OMPI_ALLOW_RUN_AS_ROOT=1;OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1;OMPI_MCA_btl=self,vader;\
-OMPI_MCA_rmaps_base_oversubscribe=1;PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe")
+    set_tests_properties(mpi.${count} PROPERTIES LABELS mpi TIMEOUT 120 PROCESSORS 2
+                         ENVIRONMENT "${mpi_environment}")
   endforeach()
 endif()
 
@@ -61,6 +62,7 @@ foreach(route find_package FetchContent add_subdirectory include_path)
   add_test(NAME build.${route} COMMAND ${CMAKE_COMMAND} -DROUTE=${route}
            -DSOURCE=${PROJECT_SOURCE_DIR} -DBUILD=${PROJECT_BINARY_DIR}
            -DCOMPILER=${CMAKE_CXX_COMPILER} -DGENERATOR=${CMAKE_GENERATOR} -DEIGEN=${eigen_include}
+           -DCOMPONENTS=$<$<BOOL:${IMPETUS_USE_MPI}>:mpi>
            -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/check.cmake)
   set_tests_properties(build.${route} PROPERTIES LABELS build)
 endforeach()

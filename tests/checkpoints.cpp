@@ -186,7 +186,7 @@ TEST_CASE("Every truncation and every changed byte is noticed") {
   }
 }
 
-TEST_CASE("Fuzzed files with a good checksum are refused, or load and run") {
+TEST_CASE("Fuzzed files with a good checksum are refused, or load and run" * slow) {
   const std::array words{"0",      "1",   "-1",  "7", "1e308", "-1e308",
                          "1e-320", "nan", "inf", "",  "x",     "9223372036854775807",
                          "\n"};

@@ -121,7 +121,7 @@ TEST_CASE_TEMPLATE("A bouncing ball comes to rest, in bounded work", S, CONTACT_
   }
 }
 
-TEST_CASE_TEMPLATE("A stack stays stacked, even when a ball is dropped on it", S,
+TEST_CASE_TEMPLATE("A stack stays stacked, even when a ball is dropped on it" * slow, S,
                    CONTACT_STEPPERS) {
   Plane state;
   for (int i = 0; i < 5; ++i)
@@ -175,7 +175,7 @@ TEST_CASE_TEMPLATE("Two gravitating balls end at rest against each other", S, CO
   CHECK(sim.state().velocity(0).x() == near(0, 1e-12));
 }
 
-TEST_CASE("A gas in a box keeps its energy and never overlaps, and a lossy one settles") {
+TEST_CASE("A gas in a box keeps its energy and never overlaps, and a lossy one settles" * slow) {
   Plane state = random_state<Plane>(16);
   for (int i = 0; i < 16; ++i) state.set_position(i, {i % 4 + 0.01 * i, i / 4});
   const std::vector<Wall<>> box{{{1, 0}, {-0.5, 0}}, {{-1, 0}, {3.7, 0}}, {{0, 1}, {0, -0.5}}};

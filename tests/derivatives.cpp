@@ -136,7 +136,7 @@ TEST_CASE("A force that disagrees with its potential is found out") {
   CHECK_REFUSED("nothing to check", check_potential(random_state<Space>(1), law(3)));
 }
 
-TEST_CASE_TEMPLATE("Sensitivities pass through every stepper", S, ALL_STEPPERS) {
+TEST_CASE_TEMPLATE("Sensitivities pass through every stepper" * slow, S, ALL_STEPPERS) {
   // The second start lies on the anchor, and in the third nothing moves but the derivatives.
   for (const auto& [x, v] : {std::pair{1.0, 0.5}, {0.0, 1.0}, {0.0, 0.0}}) {
     const auto found = sensitivities(start_at(x, v), oscillator, accurate<S>(), 2, 1.5);
@@ -185,7 +185,7 @@ TEST_CASE("A derivative that is not finite is a failure") {
   CHECK_THROWS_AS(sensitivities(start_at(1, 0), cusp, Dop853{}, 1, 0), std::exception);
 }
 
-TEST_CASE("The driven pendulum has its Lyapunov exponents") {
+TEST_CASE("The driven pendulum has its Lyapunov exponents" * slow) {
   const auto exponent = [](double amplitude) {
     const auto force = PendulumGravity{.g = 1, .length = 1} + ViscousDrag{.coefficient = 0.5} +
                        PeriodicDrive{.amplitude = {amplitude}, .angular_frequency = 2.0 / 3};

@@ -1,9 +1,19 @@
-# Makes a program of the C++ blocks of each page, and runs it as a test.
+# Runs the C++ blocks of each page as a test.
 # A block that starts with `#include`, `struct`, `template` or `inline` stands at namespace scope.
-# Any other continues main(), and sees the variables of the blocks before it.
+# Any other continues a function, and sees the variables of the blocks before it.
+# Pages without a main() of their own share one program, which compiles faster.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 
+function(add_page_program name program library)
+  file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@program@" @ONLY)
+  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  target_link_libraries(${name} PRIVATE ${library})
+  target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+endfunction()
+
+set(shared "#include <cstdio>\n#include <impetus/io.hpp>\nusing namespace impetus;\n")
+set(calls "")
 foreach(page IN LISTS pages)
   file(READ ${page} text)
   set(outer "")
@@ -19,20 +29,24 @@ foreach(page IN LISTS pages)
       string(APPEND closing "}")
     endif()
   endwhile()
-  if(outer MATCHES "int main")
-    set(program "${outer}")
+
+  cmake_path(GET page STEM name)
+  string(MAKE_C_IDENTIFIER page_${name} id)
+  set(library impetus::impetus)
+  if(outer MATCHES "mpi.hpp")
+    set(library impetus::mpi)
+  endif()
+  if(outer MATCHES "int main" AND TARGET ${library})
+    add_page_program(${id} "${outer}" ${library})
+    add_test(NAME page.${name} COMMAND ${id})
   elseif(NOT inner STREQUAL "")
-    string(CONCAT program "#include <cstdio>\n#include <impetus/io.hpp>\n"
-           "using namespace impetus;\n${outer}int main() {\n${inner}${closing}\n}\n")
+    string(APPEND shared "namespace ${id} {\n${outer}int run() {\n${inner}${closing}\nreturn 0;\n}\n}\n")
+    string(APPEND calls "if (page == \"${name}\") return ${id}::run();\n")
+    add_test(NAME page.${name} COMMAND pages ${name})
   else()
     continue()
   endif()
-
-  cmake_path(GET page STEM name)
-  file(CONFIGURE OUTPUT page_${name}.cpp CONTENT "@program@" @ONLY)
-  add_executable(page_${name} ${CMAKE_CURRENT_BINARY_DIR}/page_${name}.cpp)
-  target_link_libraries(page_${name} PRIVATE impetus::impetus)
-  target_compile_options(page_${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
-  add_test(NAME page.${name} COMMAND page_${name})
-  set_tests_properties(page.${name} PROPERTIES LABELS docs)
+  set_tests_properties(page.${name} PROPERTIES LABELS docs ENVIRONMENT "${mpi_environment}")
 endforeach()
+add_page_program(pages "${shared}int main(int, char** argv) {\nconst std::string page = argv[1];\n${calls}return 1;\n}\n"
+                 impetus::impetus)

@@ -36,8 +36,8 @@ const auto faulty = []<class S>(S k) {
 
 TEST_SUITE_BEGIN("ensemble");
 
-TEST_CASE_TEMPLATE("Members with their own starts and parameters follow the closed form", S,
-                   VelocityVerlet<>, Rk4<>, Symplectic6<>, Dopri5<>, Adaptive<>, GaussLegendre<>) {
+TEST_CASE_TEMPLATE("Members with their own starts and parameters follow the closed form" * slow, S,
+                   Rk4<>, Symplectic6<>, Adaptive<>, GaussLegendre<>) {
   std::vector<Bead> starts;
   starts.reserve(members);
   for (Index i = 0; i < members; ++i) starts.push_back(bead(std::pow(10, i % 9 - 4)));

@@ -68,7 +68,7 @@ TEST_CASE_TEMPLATE("Recording roots is as accurate as the stepper, and changes n
   CHECK(x_of(sim.state()) == x_of(unwatched.state()));
 }
 
-TEST_CASE_TEMPLATE("An elastic ball bounces at the right times", S, ALL_STEPPERS) {
+TEST_CASE_TEMPLATE("An elastic ball bounces at the right times" * slow, S, ALL_STEPPERS) {
   Simulation sim{one_body(50, 0), Model{.constant = -9.8}, long_steps<S>(1)};
   std::vector<double> times;
   sim.on(bounce(1, times));

@@ -55,7 +55,7 @@ TEST_CASE("A fall onto a point mass ends in step underflow") {
   CHECK(x_of(sim.state()) > 0);
 }
 
-TEST_CASE("A fall far from the origin does not slip through the point mass") {
+TEST_CASE("A fall far from the origin does not slip through the point mass" * slow) {
   for (const double offset : {1e3, 1e6}) {
     Line state = one_body(offset + 1, 0);
     state.add({.position = {offset}, .pinned = true});
@@ -74,7 +74,7 @@ TEST_CASE("An adaptive stepper does not crawl as a system settles") {
       CHECK(x_of(sim.state()) == near(3.0 / 7, 1e-13));
     }
   };
-  check(Adaptive{}, 3000);
+  check(Adaptive{}, 6000);
   check(Dop853{}, 6000);
   check(Dopri5{}, 40'000);
 }

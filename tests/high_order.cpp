@@ -58,7 +58,7 @@ TEST_CASE("The default tolerance serves any units alike") {
   CHECK(orbit(6.6743e-11, 2e42, 1e22) == near(steps, 2));     // A galaxy.
 }
 
-TEST_CASE("Gauss-Legendre at a fixed step loses only a random walk of rounding") {
+TEST_CASE("Gauss-Legendre at a fixed step loses only a random walk of rounding" * slow) {
   const Flat state = ellipse(1, 1, 1);
   Simulation sim{state, all_pairs(NewtonGravity{.G = 1}), GaussLegendre{.step = pi / 16}};
   const double energy = sim.energy().total();

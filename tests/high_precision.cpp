@@ -94,7 +94,7 @@ TEST_CASE("Each method leaves its published error after 16 steps of an orbit") {
   CHECK(ratio(kepler_error<Big>(at_step<GaussLegendre<>>(0.125)), 1.52e-22) == near(1, 1e-3));
 }
 
-TEST_CASE("No coefficient is rounded through double") {
+TEST_CASE("No coefficient is rounded through double" * slow) {
   CHECK(kepler_error<Big>(Dop853{.tolerance = 1e-26}) < 1e-24);
   CHECK(kepler_error<Big>(Symplectic8{.step = 1.0 / 512}) < 1e-24);
   CHECK(kepler_error<Big>(Rkn12{.tolerance = 1e-28}) < 1e-28);

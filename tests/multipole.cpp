@@ -26,7 +26,7 @@ constexpr Index many = 2500;
 
 TEST_SUITE_BEGIN("accuracy");
 
-TEST_CASE_TEMPLATE("Gravity by multipoles has its tolerance, and keeps momentum", S, Space,
+TEST_CASE_TEMPLATE("Gravity by multipoles has its tolerance, and keeps momentum" * slow, S, Space,
                    State<double, 2>) {
   for (const Shape shape : shapes) {
     S state = crowd_of<S>(shape, many);
@@ -48,7 +48,7 @@ TEST_CASE_TEMPLATE("Gravity by multipoles has its tolerance, and keeps momentum"
   }
 }
 
-TEST_CASE("Charges of both signs, and of none, have their tolerance") {
+TEST_CASE("Charges of both signs, and of none, have their tolerance" * slow) {
   for (const Shape shape : shapes) {
     Space s = crowd_of<Space>(shape, many);
     for (Index i = 0; i < many; i += 9) s.set_charge(i, 0);
@@ -64,7 +64,7 @@ TEST_CASE("Charges of both signs, and of none, have their tolerance") {
 }
 
 TEST_CASE("A tree ends with a pile at one point and an outlier") {
-  for (const Index count : {Index{100}, many}) {
+  for (const Index count : {100, 1050}) {
     Space state;
     for (Index i = 0; i < count; ++i) state.add({});
     state.add({.position = {1e12, 0, 0}});
@@ -76,7 +76,7 @@ TEST_CASE("A tree ends with a pile at one point and an outlier") {
   }
 }
 
-TEST_CASE("Multipoles work in any units, in float, and on few bodies") {
+TEST_CASE("Multipoles work in any units, in float, and on few bodies" * slow) {
   const Space cloud = random_state<Space>(many);
   const auto right = naive_gravity(cloud, 0);
   for (const auto& [length, mass] : {std::pair{1e-15, 1e-27}, {1e22, 1e40}}) {
@@ -98,7 +98,7 @@ TEST_CASE("Multipoles work in any units, in float, and on few bodies") {
 
 TEST_SUITE_END();
 
-TEST_CASE("An adaptive stepper allows for a tree's error, or refuses") {
+TEST_CASE("An adaptive stepper allows for a tree's error, or refuses" * slow) {
   const Space state = crowds::plummer_sphere(1200, 0.9);
   const auto force = multipole(NewtonGravity{.G = 1, .softening = 0.05});
   CHECK_REFUSED("the force is only right to 0.001",
@@ -107,6 +107,14 @@ TEST_CASE("An adaptive stepper allows for a tree's error, or refuses") {
   const double start = sim.energy().total();
   CHECK(sim.advance_to(0.5).steps < 20);
   CHECK(sim.energy().total() / start == near(1, 1e-3));
+}
+
+TEST_CASE("A small tree is near the direct sum") {
+  const auto state = crowd_of<Space>(Shape::clustered, 1050);
+  const NewtonGravity law{.G = 2, .softening = 0.01};
+  const auto force = multipole(law, {.tolerance = 1e-2});
+  CHECK(rms_relative_error(accelerations(state, force), accelerations(state, all_pairs(law))) <
+        1e-2);
 }
 
 TEST_CASE("A bad set-up of multipoles is refused by name") {

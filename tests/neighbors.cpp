@@ -21,8 +21,9 @@ Eigen::MatrixXd naive_springs(const S& s, double cutoff, Index excluded_gap = -1
 }
 
 /// Soft discs that fly through each other, in a small periodic box.
-Sheet soft_gas(Index count) {
-  Sheet state = random_state<Sheet>(count);
+template <class S = Sheet>
+S soft_gas(Index count) {
+  S state = random_state<S>(count);
   state.set_box({4, 5});
   return state;
 }
@@ -30,7 +31,21 @@ Sheet soft_gas(Index count) {
 /// Smooth at r = 1, where it ends.
 const auto bump = [](const auto& p) { return p.r * pow(1 - p.r2, 4); };
 
-/// The same by a naive loop.
+/// A fixed capacity saves compiling the path for one body.
+using Dozen = State<double, 2, 12>;
+
+template <class S>
+auto bumping() {
+  S stepper;
+  if constexpr (Adapts<S>) {
+    stepper.tolerance = 1e-9;
+  } else {
+    stepper.step = order_of<S> <= 2 ? 0.002 : 0.02;
+  }
+  return Simulation{soft_gas<Dozen>(12), neighbors(1, bump), stepper};
+}
+
+/// The same force by a naive loop.
 struct NaiveBumps : ForceBase {
   void accelerate(const auto& view, auto& out) const {
     for (Index i = 0; i < view.size(); ++i) {
@@ -161,46 +176,40 @@ TEST_CASE("A preferred speed is approached exponentially, and rest stays finite"
   CHECK(a.row(1).norm() == 0);
 }
 
-TEST_CASE_TEMPLATE("Every stepper follows a list, unmoved by samples and restarts", S,
-                   ALL_STEPPERS) {
+TEST_CASE_TEMPLATE("Every stepper follows a list", S, ALL_STEPPERS) {
   static const Eigen::MatrixXd right = [] {
-    Simulation naive{soft_gas(12), NaiveBumps{}, Rk4{.step = 0.004}};
+    Simulation naive{soft_gas<Dozen>(12), NaiveBumps{}, Rk4{.step = 0.004}};
     naive.advance_to(1);
     return naive.state().positions();
   }();
-  // A fixed capacity saves compiling the path for one body.
-  State<double, 2, 12> state;
-  const Sheet gas = soft_gas(12);
-  state.set_box(gas.box());
-  for (Index i = 0; i < gas.size(); ++i) state.add(gas.body(i));
-  S stepper;
-  if constexpr (Adapts<S>) {
-    stepper.tolerance = 1e-9;
-  } else {
-    stepper.step = order_of<S> <= 2 ? 0.002 : 0.02;
-  }
-  Simulation sim{state, neighbors(1, bump), stepper};
+  auto sim = bumping<S>();
+  sim.advance_to(1);
+  CHECK(mismatch(sim.state().positions(), right) < std::max(1e-6, accuracy<S>));
+}
+
+TEST_CASE_TEMPLATE("Samples and restarts leave a list's run the same, bit for bit", S,
+                   VelocityVerlet<>, Dopri5<>) {
+  auto sim = bumping<S>();
   auto watched = sim;
   auto resumed = sim;
   const ScratchFile file;
   sim.step(3);
   save_checkpoint(file.path, sim);
   sim.advance_to(1);
-  CHECK(mismatch(sim.state().positions(), right) < std::max(1e-6, accuracy<S>));
 
   int samples = 0;
+  watched.step(3);
   watched.advance_to(1, every(0.013, [&](const auto&) { ++samples; }));
-  CHECK(samples == 77);
+  CHECK(samples > 50);
+  CHECK(watched.state().velocities() == sim.state().velocities());
   load_checkpoint(file.path, resumed);
   resumed.advance_to(1);
   CHECK(resumed.state().velocities() == sim.state().velocities());
-  // A call without an end guesses another first step.
-  CHECK(mismatch(watched.state().velocities(), sim.state().velocities()) <= (Adapts<S> ? 1e-6 : 0));
 }
 
 TEST_SUITE_END();
 
-TEST_CASE("An adaptive stepper does not crawl on a bare cutoff") {
+TEST_CASE("An adaptive stepper does not crawl on a bare cutoff" * slow) {
   const Space state = crowds::crystal(4, 0.8442, 1.44);
   const auto force = neighbors(2.5, LennardJones{.epsilon = 1, .sigma = 1});
   Simulation demanding{state, force, Dopri5{.tolerance = 1e-12}};

@@ -52,7 +52,7 @@ TEST_CASE("All pairs agree with a naive loop at every count") {
   }
 }
 
-TEST_CASE("All pairs keep full precision on any number of threads, and repeat bit for bit") {
+TEST_CASE("All pairs keep full precision on any number of threads, and repeat bit for bit" * slow) {
   const auto state = random_state<Space>(1051);
   const auto force = all_pairs(NewtonGravity{.G = 1});
   for (const int threads : {1, 2, 3}) {

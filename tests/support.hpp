@@ -18,6 +18,13 @@ using Space = State<double, 3>;
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 inline constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
+/// `TEST_CASE("..." * slow)` is left out without optimization, where it would take many seconds.
+#ifdef __OPTIMIZE__
+inline const doctest::skip slow(false);
+#else
+inline const doctest::skip slow(true);
+#endif
+
 /// How often the program has called `operator new`.
 long allocations();
 

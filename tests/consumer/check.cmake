@@ -16,7 +16,7 @@ endif()
 
 if(ROUTE STREQUAL "find_package")
   run(${CMAKE_COMMAND} --install ${BUILD} --prefix installed)
-  set(options -DCMAKE_PREFIX_PATH=${work}/installed)
+  set(options -DCMAKE_PREFIX_PATH=${work}/installed -DCOMPONENTS=${COMPONENTS})
 elseif(ROUTE STREQUAL "FetchContent")
   # A repository of the files as they are now, committed or not.
   file(COPY ${SOURCE}/CMakeLists.txt ${SOURCE}/cmake ${SOURCE}/include DESTINATION ${work}/origin)

@@ -17,6 +17,13 @@
 
 #if !defined(IMPETUS_NO_XSIMD) && __has_include(<xsimd/xsimd.hpp>)
 #define IMPETUS_DETAIL_XSIMD
+// Without optimization GCC has these as macros, to which xsimd 8 cannot pass its own types.
+#if defined(_mm512_mask_blend_epi8) && !defined(__clang__)
+#undef _mm512_mask_blend_epi8
+#undef _mm512_mask_blend_epi16
+#define _mm512_mask_blend_epi8(k, a, b) _mm512_mask_mov_epi8(a, k, b)
+#define _mm512_mask_blend_epi16(k, a, b) _mm512_mask_mov_epi16(a, k, b)
+#endif
 #include <xsimd/xsimd.hpp>
 #endif
 
@@ -190,8 +197,9 @@ class Pack {
 
 namespace detail {
 
-/// What the loops need of a pack beyond arithmetic. xsimd 8 has neither a permutation chosen at
-/// run time nor a reciprocal square root, so those two name the instructions.
+/// What the loops need of a pack beyond arithmetic. xsimd 8 has no permutation chosen at run time,
+/// no reciprocal square root, and no multiply-add that is sure to be fused. Those name
+/// instructions.
 struct PackKernels {
 #if defined(IMPETUS_DETAIL_XSIMD) && defined(__AVX512F__)
   template <class T>
@@ -275,6 +283,17 @@ struct PackKernels {
   static Pack<T> multiply_add(Pack<T> a, Pack<T> b, Pack<T> c) {
     if constexpr (Pack<T>::size == 1) {
       return a * b + c;
+#if defined(IMPETUS_DETAIL_XSIMD) && defined(__AVX512F__)
+    } else if constexpr (std::same_as<T, double>) {
+      return Pack<T>::wrap(_mm512_fmadd_pd(a.raw_, b.raw_, c.raw_));
+    } else if constexpr (std::same_as<T, float>) {
+      return Pack<T>::wrap(_mm512_fmadd_ps(a.raw_, b.raw_, c.raw_));
+#elif defined(IMPETUS_DETAIL_XSIMD) && defined(__FMA__)
+    } else if constexpr (std::same_as<T, double>) {
+      return Pack<T>::wrap(_mm256_fmadd_pd(a.raw_, b.raw_, c.raw_));
+    } else if constexpr (std::same_as<T, float>) {
+      return Pack<T>::wrap(_mm256_fmadd_ps(a.raw_, b.raw_, c.raw_));
+#endif
     } else {
       return Pack<T>::wrap(fma(a.raw_, b.raw_, c.raw_));
     }

@@ -13,7 +13,8 @@ namespace impetus::detail {
 /// The threads for a job of `items`, of which it takes `each` to pay for waking one.
 inline int threads_for([[maybe_unused]] Index items, [[maybe_unused]] Index each) {
 #ifdef _OPENMP
-  return static_cast<int>(std::clamp<Index>(items / each, 1, omp_get_max_threads()));
+  return items < 2 * each ? 1
+                          : static_cast<int>(std::min<Index>(items / each, omp_get_max_threads()));
 #else
   return 1;
 #endif

@@ -204,8 +204,8 @@ void check_range(const S& state, const Vec<typename S::Value, S::dimensions>& a,
                  const Vec<typename S::Value, S::dimensions>& b) {
   using T = typename S::Value;
   const T r = impetus::sqrt(dot(difference(a, b), difference(a, b)));
-  static const T reach =
-      impetus::pow(T(Limits<T>::min()), T(coupling_of<Law> == Coupling::none ? -0.5 : -1.0 / 3));
+  static const Base<T> reach =
+      impetus::pow(Limits<T>::min(), Base<T>(coupling_of<Law> == Coupling::none ? -0.5 : -1.0 / 3));
   if (any(r > reach)) {
     refuse("at t = ", state.time(), " bodies lie ", r,
            " apart, but this scalar type keeps a pair force's precision only up to ", reach,

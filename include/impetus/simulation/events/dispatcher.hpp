@@ -98,10 +98,11 @@ class Dispatcher {
           const C t = search_.reached().t;
           if (t != shown) show(std::exchange(shown, t), t, &search_.reached());
           search_.reached().write(motion.state);
-          if (outcome == Outcome::too_rough) {
-            report.status = Status::unresolved_event;
-          } else {
+          if (outcome == Outcome::root) {
             fire(motion, report);
+          } else {
+            report.status =
+                outcome == Outcome::overflow ? Status::non_finite : Status::unresolved_event;
           }
           if (report.status != Status::finished && motion.revision == revision) motion.restart();
           if (motion.revision != revision) return show(t, t, nullptr);

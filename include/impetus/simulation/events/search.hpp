@@ -16,7 +16,7 @@ class RootSearch {
   using C = Time<T>;
 
  public:
-  enum class Outcome : std::uint8_t { end_of_step, root, too_rough };
+  enum class Outcome : std::uint8_t { end_of_step, root, too_rough, overflow };
 
   explicit RootSearch(const S& state) : left_(state), ahead_(4, left_), interpolant_(state) {}
 
@@ -78,6 +78,9 @@ class RootSearch {
       } else if (far_from_knots(*first)) {
         split(*first, exact);
       } else {
+        write(*first, state);
+        if (!Access::positions(state).finite() || !Access::velocities(state).finite())
+          return Outcome::overflow;
         arrive(*first, tracks, state, value);
         return Outcome::root;
       }
@@ -179,11 +182,11 @@ class RootSearch {
     track.lag = length * static_cast<C>(track.jump / drop);
   }
 
-  /// Moves to a root. Others that lie there to within rounding are due as well.
+  /// Moves to a root, at which `state` stands. Others that lie there to within rounding are due as
+  /// well.
   template <class Value>
   void arrive(const C t, std::vector<Track<T>>& tracks, S& state, Value& value) {
     const C slack = 16 * time_slack(t, t) + C(4 * epsilon<T>) * step_;
-    write(t, state);
     for (std::size_t k = 0; k < tracks.size(); ++k) {
       Track<T>& track = tracks[k];
       const T g = value(k, state);
