@@ -3,7 +3,7 @@
 #include "sweep.hpp"
 
 // The problems of sweep.hpp as plain equations, for odeint's numbers and heyoka's expressions.
-namespace sweep {
+namespace trials {
 
 /// Gravity with the third law. `cube(r2)` is r^-3.
 template <std::size_t Dim, std::size_t Count>
@@ -72,4 +72,4 @@ void for_each_equation(auto inverse, auto cube, auto visit) {
         });
 }
 
-}  // namespace sweep
+}  // namespace trials

@@ -7,7 +7,7 @@ using namespace impetus;
 namespace {
 
 template <class Options, class S, class F, class When>
-void add(const std::string& name, const sweep::Problem& problem, const S& state, const F& force,
+void add(const std::string& name, const trials::Problem& problem, const S& state, const F& force,
          When when) {
   for (const bool watched : {false, true}) {
     bench::add(name + (watched ? "/with the event" : "/impetus"), 1, [=] {
@@ -24,9 +24,9 @@ void add(const std::string& name, const sweep::Problem& problem, const S& state,
 }  // namespace
 
 int main(int argc, char** argv) {
-  sweep::for_each_model(
-      []<class S, class F>(const sweep::Problem& problem, const S& state, const F& force) {
-        if (&problem == &sweep::long_run) return;
+  trials::for_each_model(
+      []<class S, class F>(const trials::Problem& problem, const S& state, const F& force) {
+        if (&problem == &trials::long_run) return;
         // A Poincare section: the first body that orbits or swings passes a plane.
         const auto when = [i = state.size() > 1 ? 1 : 0](const S& s) { return s.position(i)[0]; };
         add<Adaptive<>>("event, " + problem.name, problem, state, force, when);

@@ -80,7 +80,7 @@ auto springs_by_hand(const Chain& chain) {
 /// About five impacts for each sphere, set-up included.
 void add_gas(int cells) {
   const Space state = crowds::crystal(cells, 0.4, 1, 0.5);
-  const auto run = [state] {
+  auto run = [state] {
     return Simulation{state, NoForce{}, VelocityVerlet{.step = 0.1}, Collisions{}}.advance_to(2);
   };
   bench::add("hard spheres, N = " + std::to_string(state.size()) + "/impetus",

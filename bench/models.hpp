@@ -5,7 +5,7 @@
 #include "sweep.hpp"
 
 // The problems of sweep.hpp, as a user of impetus would write them: on states of run-time size.
-namespace sweep {
+namespace trials {
 
 template <class T, int Dim>
 impetus::State<T, Dim> state_of(const Problem& problem, auto mass_of) {
@@ -52,4 +52,4 @@ void for_each_model(Visit visit) {
             ViscousDrag{.coefficient = 0.5});
 }
 
-}  // namespace sweep
+}  // namespace trials

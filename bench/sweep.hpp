@@ -12,7 +12,7 @@
 
 // The problems of the work-precision sweeps, and the timing of one run. Each run prints a line of
 // problem, contender, setting, position error, energy error and seconds, which run.py reads.
-namespace sweep {
+namespace trials {
 
 using Values = std::vector<double>;
 inline constexpr long double pi = std::numbers::pi_v<long double>;
@@ -192,4 +192,4 @@ inline int finish() {
   return 0;
 }
 
-}  // namespace sweep
+}  // namespace trials

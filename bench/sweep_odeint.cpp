@@ -7,7 +7,7 @@ int main() {
   namespace odeint = boost::numeric::odeint;
   const auto inverse = [](double r2) { return 1 / std::sqrt(r2); };
   const auto cube = [](double r2) { return 1 / (r2 * std::sqrt(r2)); };
-  sweep::for_each_equation(inverse, cube, [](const sweep::Problem& problem, auto size, auto f) {
+  trials::for_each_equation(inverse, cube, [](const trials::Problem& problem, auto size, auto f) {
     constexpr std::size_t n = size;
     using Y = std::array<double, 2 * n>;
     const auto system = [f](const Y& y, Y& slope, double t) {
@@ -15,21 +15,21 @@ int main() {
       f(t, y.data(), &y[n], &slope[n]);
     };
     const auto run = [&](const std::string& name, double tightest, auto make) {
-      if (&problem == &sweep::long_run || !sweep::wanted(problem, name)) return;
-      for (const double tolerance : sweep::settings(1e-4, tightest)) {
+      if (&problem == &trials::long_run || !trials::wanted(problem, name)) return;
+      for (const double tolerance : trials::settings(1e-4, tightest)) {
         const auto start = [=, &problem] {
           Y y{};
           std::copy(problem.v.begin(), problem.v.end(),
                     std::copy(problem.q.begin(), problem.q.end(), y.begin()));
           return std::pair(make(tolerance), y);
         };
-        sweep::add(
+        trials::add(
             problem, name, tolerance, start,
             [=](auto& solver, double t) {
               odeint::integrate_adaptive(std::ref(solver.first), system, solver.second, 0.0, t,
                                          t * 1e-5);
             },
-            [](const auto& solver, sweep::Values& q, sweep::Values&) {
+            [](const auto& solver, trials::Values& q, trials::Values&) {
               std::copy_n(solver.second.begin(), q.size(), q.begin());
             });
       }
@@ -40,5 +40,5 @@ int main() {
     run("odeint Bulirsch-Stoer", 1e-15,
         [](double tolerance) { return odeint::bulirsch_stoer<Y>(tolerance, tolerance); });
   });
-  return sweep::finish();
+  return trials::finish();
 }

@@ -4,9 +4,9 @@
 
 namespace {
 
-void run(const sweep::Problem& problem, const problems::Gravitating& system,
-         const std::string& name, const sweep::Values& settings, auto configure) {
-  if (!sweep::wanted(problem, name)) return;
+void run(const trials::Problem& problem, const problems::Gravitating& system,
+         const std::string& name, const trials::Values& settings, auto configure) {
+  if (!trials::wanted(problem, name)) return;
   for (const double setting : settings) {
     const auto start = [=] {
       auto peer = bench::make_rebound(system.G, system.bodies);
@@ -14,9 +14,9 @@ void run(const sweep::Problem& problem, const problems::Gravitating& system,
       configure(*peer, setting);
       return peer;
     };
-    const auto read = [=, &problem](const bench::Rebound& peer, sweep::Values& q,
-                                    sweep::Values& v) {
-      const std::size_t first = &problem == &sweep::kepler ? 1 : 0;
+    const auto read = [=, &problem](const bench::Rebound& peer, trials::Values& q,
+                                    trials::Values& v) {
+      const std::size_t first = &problem == &trials::kepler ? 1 : 0;
       const std::size_t dim = q.size() / (system.bodies.size() - first);
       for (std::size_t k = 0; k < q.size(); ++k) {
         const reb_particle& p = peer->particles[first + k / dim];
@@ -24,7 +24,7 @@ void run(const sweep::Problem& problem, const problems::Gravitating& system,
         v[k] = std::array{p.vx, p.vy, p.vz}[k % dim];
       }
     };
-    sweep::add(
+    trials::add(
         problem, name, setting, start,
         [](auto& peer, double t) { reb_simulation_integrate(peer.get(), t); }, read);
   }
@@ -47,14 +47,14 @@ int main() {
     peer.dt = step;
   };
   const problems::Gravitating kepler{
-      1, {{1, {}, {}}, {0, {0.1, 0, 0}, {0, sweep::kepler.v[1], 0}}}, 0, {}};
-  const auto epsilons = sweep::settings(1e-2, 1e-11, 1.778);
-  run(sweep::pleiades, problems::pleiades, "IAS15", epsilons, ias15);
-  run(sweep::outer, problems::outer_solar_system, "IAS15", epsilons, ias15);
-  run(sweep::kepler, kepler, "IAS15", epsilons, ias15);
-  run(sweep::long_run, problems::outer_solar_system, "IAS15", sweep::settings(1e-3, 1e-7, 3.16),
+      1, {{1, {}, {}}, {0, {0.1, 0, 0}, {0, trials::kepler.v[1], 0}}}, 0, {}};
+  const auto epsilons = trials::settings(1e-2, 1e-11, 1.778);
+  run(trials::pleiades, problems::pleiades, "IAS15", epsilons, ias15);
+  run(trials::outer, problems::outer_solar_system, "IAS15", epsilons, ias15);
+  run(trials::kepler, kepler, "IAS15", epsilons, ias15);
+  run(trials::long_run, problems::outer_solar_system, "IAS15", trials::settings(1e-3, 1e-7, 3.16),
       ias15);
-  run(sweep::long_run, problems::outer_solar_system, "WHFast", sweep::settings(150, 30, 1.15),
+  run(trials::long_run, problems::outer_solar_system, "WHFast", trials::settings(150, 30, 1.15),
       whfast);
-  return sweep::finish();
+  return trials::finish();
 }

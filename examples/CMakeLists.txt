@@ -23,3 +23,6 @@ set(IMPETUS_DEMO_DIR ${CMAKE_BINARY_DIR}/demo CACHE PATH "Where the target demo 
 configure_file(index.html.in ${IMPETUS_DEMO_DIR}/index.html @ONLY)
 add_custom_target(demo ${demo_commands} COMMAND ${CMAKE_COMMAND} -E echo "The pages are at ${IMPETUS_DEMO_DIR}/index.html"
                   WORKING_DIRECTORY ${IMPETUS_DEMO_DIR} USES_TERMINAL VERBATIM)
+
+file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+impetus_lint_together(all_examples SOURCES ${sources} LIBRARIES impetus_strict)

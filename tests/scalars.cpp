@@ -61,6 +61,13 @@ TEST_CASE("A pack's sine and cosine keep their precision at any angle") {
   CHECK(std::isnan(sin(Pack<double>(not_a_number))[0]));
 }
 
+TEST_CASE("The library's math can be named beside the standard's") {
+  using namespace std;
+  CHECK(pow(1.5, 2) == 2.25);
+  CHECK(atan2(0, 1.0) == 0);
+  CHECK(max(1, 2.5) == 2.5);
+}
+
 TEST_CASE("long double keeps digits that double would lose") {
   State<long double, 1, 1> state;
   state.add({.mass = 3, .position = {1}});

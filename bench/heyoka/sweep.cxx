@@ -9,16 +9,16 @@ using System = std::vector<std::pair<hy::expression, hy::expression>>;
 namespace {
 
 /// `slot(k)` is the place in the system's state of coordinate k, and `offset` leads to its velocity.
-void run(const sweep::Problem& problem, const std::string& name, const System& system, auto slot, std::size_t offset) {
-  if (!sweep::wanted(problem, name)) return;
-  sweep::Values start(system.size());
+void run(const trials::Problem& problem, const std::string& name, const System& system, auto slot, std::size_t offset) {
+  if (!trials::wanted(problem, name)) return;
+  trials::Values start(system.size());
   for (std::size_t k = 0; k < problem.q.size(); ++k) {
     start[slot(k)] = problem.q[k];
     start[slot(k) + offset] = problem.v[k];
   }
   // The tolerance only sets the order, which rises by one for each factor of e^2.
-  const bool is_long = &problem == &sweep::long_run;
-  for (const double tolerance : sweep::settings(is_long ? 1e-15 : 1e-5, 1e-19, 7.389)) {
+  const bool is_long = &problem == &trials::long_run;
+  for (const double tolerance : trials::settings(is_long ? 1e-15 : 1e-5, 1e-19, 7.389)) {
     const auto solver = std::make_shared<hy::taylor_adaptive<double>>(
         system, start, hy::kw::tol = tolerance, hy::kw::high_accuracy = tolerance < 1e-17);
     const auto restart = [=] {
@@ -26,13 +26,13 @@ void run(const sweep::Problem& problem, const std::string& name, const System& s
       std::copy(start.begin(), start.end(), solver->get_state_data());
       return solver.get();
     };
-    const auto read = [=](auto* peer, sweep::Values& q, sweep::Values& v) {
+    const auto read = [=](auto* peer, trials::Values& q, trials::Values& v) {
       for (std::size_t k = 0; k < q.size(); ++k) {
         q[k] = peer->get_state()[slot(k)];
         v[k] = peer->get_state()[slot(k) + offset];
       }
     };
-    sweep::add(problem, name, tolerance, restart, [](auto* peer, double t) { peer->propagate_until(t); }, read);
+    trials::add(problem, name, tolerance, restart, [](auto* peer, double t) { peer->propagate_until(t); }, read);
   }
 }
 
@@ -41,7 +41,7 @@ void run(const sweep::Problem& problem, const std::string& name, const System& s
 int main() {
   const auto inverse = [](const hy::expression& r2) { return pow(r2, -0.5); };
   const auto cube = [](const hy::expression& r2) { return pow(r2, -1.5); };
-  sweep::for_each_equation(inverse, cube, [](const sweep::Problem& problem, std::size_t n, auto f) {
+  trials::for_each_equation(inverse, cube, [](const trials::Problem& problem, std::size_t n, auto f) {
     std::vector<hy::expression> y;
     for (std::size_t k = 0; k < 2 * n; ++k) y.emplace_back("y" + std::to_string(k));
     std::vector<hy::expression> slope(y.begin() + n, y.end());
@@ -53,15 +53,15 @@ int main() {
   });
 
   // Its own model of gravity, which is in three dimensions.
-  const auto nbody = [](const sweep::Problem& problem, const problems::Gravitating& given) {
-    sweep::Values masses;
+  const auto nbody = [](const trials::Problem& problem, const problems::Gravitating& given) {
+    trials::Values masses;
     for (const auto& body : given.bodies) masses.push_back(body.mass);
     const std::size_t dim = problem.q.size() / masses.size();
     run(problem, "heyoka nbody", hy::model::nbody(masses.size(), hy::kw::masses = masses, hy::kw::Gconst = given.G),
         [=](std::size_t k) { return 6 * (k / dim) + k % dim; }, 3);
   };
-  nbody(sweep::pleiades, problems::pleiades);
-  nbody(sweep::outer, problems::outer_solar_system);
-  nbody(sweep::long_run, problems::outer_solar_system);
-  return sweep::finish();
+  nbody(trials::pleiades, problems::pleiades);
+  nbody(trials::outer, problems::outer_solar_system);
+  nbody(trials::long_run, problems::outer_solar_system);
+  return trials::finish();
 }

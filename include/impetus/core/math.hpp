@@ -51,19 +51,20 @@ concept Mixable = Number<A> && Number<B> && (Scalar<A> || Scalar<B>);
 }  // namespace detail
 
 // Each function keeps the precision of its argument, and finds a class's own by its namespace.
+// Those of two arguments take them by value, as <math.h> does, and so win over its templates.
 #define IMPETUS_DETAIL_UNARY(name) \
   template <Scalar T>              \
   IMPETUS_HD T name(const T& x) {  \
     using std::name;               \
     return name(x);                \
   }
-#define IMPETUS_DETAIL_BINARY(name)                                  \
-  template <class A, class B>                                        \
-    requires detail::Mixable<A, B>                                   \
-  IMPETUS_HD std::common_type_t<A, B> name(const A& x, const B& y) { \
-    using std::name;                                                 \
-    using Common = std::common_type_t<A, B>;                         \
-    return name(static_cast<Common>(x), static_cast<Common>(y));     \
+#define IMPETUS_DETAIL_BINARY(name)                              \
+  template <class A, class B>                                    \
+    requires detail::Mixable<A, B>                               \
+  IMPETUS_HD std::common_type_t<A, B> name(A x, B y) {           \
+    using std::name;                                             \
+    using Common = std::common_type_t<A, B>;                     \
+    return name(static_cast<Common>(x), static_cast<Common>(y)); \
   }
 IMPETUS_DETAIL_UNARY(sin)
 IMPETUS_DETAIL_UNARY(cos)
@@ -75,7 +76,7 @@ IMPETUS_DETAIL_FOR_BINARY_MATH(IMPETUS_DETAIL_BINARY)
 /// A whole power of a pack, by multiplication: faster than the general one, and more precise.
 template <class P, class Exponent>
   requires detail::Mixable<P, Exponent> && detail::is_pack<P> && std::integral<Exponent>
-P pow(const P& x, const Exponent& exponent) {
+P pow(P x, Exponent exponent) {
   P result = 1;
   P square = x;
   for (Exponent rest = exponent; rest != 0; rest /= 2) {
@@ -248,7 +249,7 @@ template <class P, std::floating_point T, class Operation>
 struct Eigen::ScalarBinaryOpTraits<P, T, Operation> {
   using ReturnType = P;
 };
-template <class P, std::floating_point T, class Operation>
+template <std::floating_point T, class P, class Operation>
   requires impetus::detail::is_pack<P>
 struct Eigen::ScalarBinaryOpTraits<T, P, Operation> {
   using ReturnType = P;

@@ -234,7 +234,8 @@ class GaussWorker {
       if (count > 0) {
         const auto stalls = !done && change >= last && change <= rounding + 64 * epsilon<T> * first;
         residual = select(stalls, change, residual);
-        if (all(done = done || stalls)) return {true, residual};
+        done = done || stalls;
+        if (all(done)) return {true, residual};
       }
       // A force that is not finite is the driver's to report.
       if (!all(change <= R(std::numeric_limits<double>::max()))) return {!any(last > first), 0};

@@ -1,0 +1,20 @@
+# clang-tidy spends most of its time on the library and Eigen, once for each file. So it reads all
+# programs of a folder as one file: their headers first, and then each in a namespace of its own.
+function(impetus_lint_together name)
+  cmake_parse_arguments(PARSE_ARGV 1 the "" "" "SOURCES;LIBRARIES")
+  set(headers "")
+  set(programs "")
+  foreach(source IN LISTS the_SOURCES)
+    file(STRINGS ${source} includes REGEX "^#include")
+    list(FILTER includes EXCLUDE REGEX "rebound")
+    list(JOIN includes "\n" includes)
+    string(MAKE_C_IDENTIFIER in_${source} id)
+    string(APPEND headers "${includes}\n")
+    string(APPEND programs "namespace ${id} {\n#include \"${source}\"\n}\n")
+  endforeach()
+  file(CONFIGURE OUTPUT Unity/${name}.cxx CONTENT "${headers}${programs}" @ONLY)
+  add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/Unity/${name}.cxx)
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE ${the_LIBRARIES})
+  target_compile_options(${name} PRIVATE -Wno-return-type)  # Inside a namespace, main() is no longer special.
+endfunction()
