@@ -59,12 +59,12 @@ int main() {
   pendulums::report("reference", 1e-15, ours(GaussLegendre{.tolerance = 1e-15}));
   pendulums::report("impetus on two threads", 1e-9, ours(Adaptive{.tolerance = 1e-9}));
   bench::use_threads(1);
-  for (const double tolerance : {1e-8, 1e-9, 1e-10})
+  for (const double tolerance : {1e-8, 3e-9, 1e-9})
     pendulums::report("impetus", tolerance, ours(Adaptive{.tolerance = tolerance}));
   pendulums::report("impetus Rk4", steps, ours(Rk4{.step = pendulums::end / steps}));
 #ifdef HAVE_ODEINT
   namespace odeint = boost::numeric::odeint;
-  for (const double tolerance : {1e-10, 1e-11}) {
+  for (const double tolerance : {1e-10}) {
     pendulums::report(
         "odeint Fehlberg78", tolerance, by_odeint([=](auto f, Y& y) {
           odeint::integrate_adaptive(

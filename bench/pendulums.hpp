@@ -22,7 +22,7 @@ template <class Run>
 void report(const std::string& name, double setting, const Run& run) {
   std::vector<double> angles;
   double least = 1e300;
-  for (double spent = 0; spent < 1.5;) {
+  for (double spent = 0; spent < 3;) {
     const auto begin = std::chrono::steady_clock::now();
     angles = run();
     const double seconds =

@@ -3,7 +3,8 @@
 function(impetus_lint_together name)
   cmake_parse_arguments(PARSE_ARGV 1 the "" "" "SOURCES;LIBRARIES")
   set(headers "")
-  set(programs "")
+  # Inside a namespace, main() no longer returns 0 by itself.
+  set(programs "#pragma GCC diagnostic ignored \"-Wreturn-type\"\n")
   foreach(source IN LISTS the_SOURCES)
     file(STRINGS ${source} includes REGEX "^#include")
     list(FILTER includes EXCLUDE REGEX "rebound")
@@ -16,5 +17,4 @@ function(impetus_lint_together name)
   add_library(${name} OBJECT EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/Unity/${name}.cxx)
   target_include_directories(${name} PRIVATE .)
   target_link_libraries(${name} PRIVATE ${the_LIBRARIES})
-  target_compile_options(${name} PRIVATE -Wno-return-type)  # Inside a namespace, main() is no longer special.
 endfunction()

@@ -6,8 +6,8 @@
 int main() {
   namespace hy = heyoka;
   const auto [x, v] = hy::make_vars("x", "v");
-  for (const unsigned width : {4U, 8U, 16U, 32U}) {
-    for (const double tolerance : {1e-8, 1e-9, 1e-10}) {
+  for (const unsigned width : {8U, 16U, 32U}) {
+    for (const double tolerance : {1e-8, 1e-9}) {
       hy::taylor_adaptive_batch<double> solver(
           {prime(x) = v, prime(v) = hy::par[0] * cos(pendulums::frequency * hy::time) - sin(x) - 0.5 * v},
           std::vector<double>(2 * width), width, hy::kw::tol = tolerance);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <impetus/core/trigonometry.hpp>
+#include <impetus/core/pack.hpp>
 
 // Several packs that act like one. Their chains of operations overlap, so a step that would wait
 // for each sine in turn keeps the processor busy.
@@ -16,6 +16,9 @@ IMPETUS_DETAIL_INLINE Result each_part(const Function& function, const Arguments
     result.parts[k] = function(arguments.parts[k]...);
   return result;
 }
+
+template <bool Shifted, class P>
+IMPETUS_DETAIL_INLINE P sine(const P& x);
 
 template <int Count>
 class Bundle;
@@ -65,6 +68,15 @@ class Bundle {
   static constexpr int size = Count * Part::size;
 
   Bundle() = default;
+  // Pack by pack: a copy of bytes would force them out of registers.
+  Bundle(const Bundle& other) noexcept { *this = other; }
+  Bundle& operator=(const Bundle& other) noexcept {
+    IMPETUS_DETAIL_UNROLL
+    for (int k = 0; k < Count; ++k) parts[k] = other.parts[k];
+    return *this;
+  }
+  ~Bundle() = default;
+
   template <class U>
     requires std::is_arithmetic_v<U>
   Bundle(U value) {
@@ -82,6 +94,8 @@ class Bundle {
   }
   double operator[](int lane) const { return parts[lane / Part::size][lane % Part::size]; }
 
+  friend Bundle sin(const Bundle& a) { return sine<false>(a); }
+  friend Bundle cos(const Bundle& a) { return sine<true>(a); }
   friend Bundle operator+(const Bundle& a) { return a; }
   friend Bundle operator-(const Bundle& a) { return a * -1; }
 
@@ -106,7 +120,6 @@ class Bundle {
   IMPETUS_DETAIL_OPERATOR(Flags, <) IMPETUS_DETAIL_OPERATOR(Flags, <=)
   IMPETUS_DETAIL_OPERATOR(Flags, >) IMPETUS_DETAIL_OPERATOR(Flags, >=)
   IMPETUS_DETAIL_OPERATOR(Flags, ==) IMPETUS_DETAIL_OPERATOR(Flags, !=)
-  IMPETUS_DETAIL_UNARY(sin) IMPETUS_DETAIL_UNARY(cos)
   IMPETUS_DETAIL_FOR_UNARY_MATH(IMPETUS_DETAIL_UNARY)
   IMPETUS_DETAIL_FOR_BINARY_MATH(IMPETUS_DETAIL_BINARY)
 // clang-format on
@@ -115,7 +128,7 @@ class Bundle {
 #undef IMPETUS_DETAIL_UNARY
 #undef IMPETUS_DETAIL_BINARY
 
-                              std::array<Part, Count> parts;
+                          std::array<Part, Count> parts;
 };
 
 template <class S>
@@ -124,5 +137,15 @@ template <int Count>
 inline constexpr bool is_bundle<Bundle<Count>> = true;
 template <int Count>
 inline constexpr bool is_pack<Bundle<Count>> = true;
+
+/// a b + c for a pack or a bundle, fused wherever the processor can.
+template <class P>
+IMPETUS_DETAIL_INLINE P fused(const P& a, const P& b, const P& c) {
+  if constexpr (is_bundle<P>) {
+    return each_part<P>([](auto... x) { return PackKernels::multiply_add(x...); }, a, b, c);
+  } else {
+    return PackKernels::multiply_add(a, b, c);
+  }
+}
 
 }  // namespace impetus::detail

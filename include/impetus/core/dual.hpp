@@ -10,6 +10,9 @@ namespace detail {
 template <class U, class T>
 concept ConstantFor = Number<U> && std::convertible_to<U, T>;
 
+template <class Potential>
+struct FromPotential;
+
 }  // namespace detail
 
 /// A number together with its derivatives by N variables, which arithmetic and the library's math
@@ -48,16 +51,18 @@ class Dual {
 
   /// f(x), from the value and the slope of f there.
   IMPETUS_HD Dual chain(const T& result, const T& slope) const {
-    return make(result, [&](int k) { return slope * derivatives[k]; });
+    return make(result, fixed_, [&](int k) { return slope * derivatives[k]; });
   }
 
   friend Dual operator+(const Dual& a) { return a; }
   friend Dual operator-(const Dual& a) { return a.chain(-a.value, -1); }
   friend Dual operator+(const Dual& a, const Dual& b) {
-    return make(a.value + b.value, [&](int k) { return a.derivatives[k] + b.derivatives[k]; });
+    return make(a.value + b.value, a.fixed_ && b.fixed_,
+                [&](int k) { return a.derivatives[k] + b.derivatives[k]; });
   }
   friend Dual operator-(const Dual& a, const Dual& b) {
-    return make(a.value - b.value, [&](int k) { return a.derivatives[k] - b.derivatives[k]; });
+    return make(a.value - b.value, a.fixed_ && b.fixed_,
+                [&](int k) { return a.derivatives[k] - b.derivatives[k]; });
   }
   friend Dual operator*(const Dual& a, const Dual& b) {
     return combine(a.value * b.value, b.value, a, a.value, b);
@@ -163,21 +168,32 @@ class Dual {
   }
 
   static Dual choose(const Condition& condition, const Dual& a, const Dual& b) {
-    return make(select(condition, a.value, b.value),
+    return make(select(condition, a.value, b.value), false,
                 [&](int k) { return select(condition, a.derivatives[k], b.derivatives[k]); });
   }
 
  private:
+  template <class>
+  friend struct detail::FromPotential;
+
+  static Dual fixed(const T& constant) {
+    return make(constant, true, [](int) { return T(0); });
+  }
+
   template <class Derivative>
-  IMPETUS_HD IMPETUS_DETAIL_INLINE static Dual make(const T& result, const Derivative& derivative) {
+  IMPETUS_HD IMPETUS_DETAIL_INLINE static Dual make(const T& result, [[maybe_unused]] bool fixed,
+                                                    const Derivative& derivative) {
     Dual x;
+    if constexpr (detail::is_pack<T>) x.fixed_ = fixed;
     x.value = result;
     detail::unroll<N>([&](int k) { x.derivatives[k] = derivative(k); });
     return x;
   }
 
   static Dual combine(const T& result, const T& by_a, const Dual& a, const T& by_b, const Dual& b) {
-    return make(result, [&](int k) {
+    if (a.fixed_) return b.chain(result, by_b);
+    if (b.fixed_) return a.chain(result, by_a);
+    return make(result, false, [&](int k) {
       return detail::mul_add(by_a, a.derivatives[k], T(by_b * b.derivatives[k]));
     });
   }
@@ -185,7 +201,7 @@ class Dual {
   /// For a slope that may be infinite. What does not vary keeps a derivative of zero.
   Dual steep_chain(const T& result, const T& slope) const {
     const auto infinite = !(slope * 0 == T(0));
-    return make(result, [&](int k) {
+    return make(result, fixed_, [&](int k) {
       return select(infinite && derivatives[k] == T(0), T(0), T(slope * derivatives[k]));
     });
   }
@@ -194,6 +210,10 @@ class Dual {
     static const T height = 2 / impetus::sqrt(detail::pi<detail::Base<T>>());
     return height * impetus::exp(T(-x * x));
   }
+
+  /// In a kernel, that the derivatives are zero, as those of a mass are. The compiler follows this
+  /// flag, and drops all that the zeros would multiply.
+  [[no_unique_address]] std::conditional_t<detail::is_pack<T>, bool, std::false_type> fixed_{};
 };
 
 template <class T, int N, detail::ConstantFor<T> U>

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/core/bundle.hpp>
+#include <impetus/core/trigonometry.hpp>
 #include <limits>
 
 namespace impetus {
@@ -156,9 +156,7 @@ inline constexpr bool has_rsqrt_estimate<S> = false;
 /// a b + c, fused wherever the processor can.
 template <class S>
 IMPETUS_HD IMPETUS_DETAIL_INLINE S mul_add(const Param<S>& a, const S& b, const Param<S>& c) {
-  if constexpr (is_bundle<S>) {
-    return each_part<S>(PackKernels::multiply_add<double>, a, b, c);
-  } else if constexpr (is_dual<S>) {
+  if constexpr (is_dual<S>) {
     S sum;
     sum.value = mul_add(a.value, b.value, c.value);
     IMPETUS_DETAIL_UNROLL
@@ -168,7 +166,7 @@ IMPETUS_HD IMPETUS_DETAIL_INLINE S mul_add(const Param<S>& a, const S& b, const 
     }
     return sum;
   } else if constexpr (is_pack<S>) {
-    return PackKernels::multiply_add(a, b, c);
+    return fused(a, b, c);
   } else {
     return a * b + c;
   }
@@ -195,7 +193,7 @@ template <Scalar S>
 IMPETUS_HD S rsqrt(const S& x) {
   using detail::mul_add;
   if constexpr (detail::is_bundle<S>) {
-    return detail::each_part<S>(rsqrt<Pack<double>>, x);
+    return detail::each_part<S>([](const auto& part) { return rsqrt(part); }, x);
   } else if constexpr (detail::has_rsqrt_estimate<S>) {
     // With y the estimate and e = 1 - x y^2 < 2^-13, the result is y (1 - e)^(-1/2), as a series.
     const S y = detail::PackKernels::rsqrt_estimate(x);
@@ -215,7 +213,7 @@ template <Scalar S>
 IMPETUS_HD S rsqrt_cubed(const S& x) {
   using detail::mul_add;
   if constexpr (detail::is_bundle<S>) {
-    return detail::each_part<S>(rsqrt_cubed<Pack<double>>, x);
+    return detail::each_part<S>([](const auto& part) { return rsqrt_cubed(part); }, x);
   } else if constexpr (detail::has_rsqrt_estimate<S>) {
     // As in rsqrt, with the series of (1 - e)^(-3/2).
     const S y = detail::PackKernels::rsqrt_estimate(x);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstdint>
@@ -247,6 +248,15 @@ struct PackKernels {
   static Pack<T> permute(Pack<T> x, const LaneOrder<T>& order) {
     return Pack<T>::generate([&](int lane) { return x[static_cast<int>(order[lane])]; });
   }
+
+#ifdef IMPETUS_DETAIL_XSIMD
+  /// -x where the last bit of `bits` is set, and otherwise x.
+  static Pack<double> negate_if_odd(Pack<double> x, Pack<double> bits) {
+    using Raw = xsimd::batch<double>;
+    return Pack<double>::wrap(
+        x.raw_ ^ std::bit_cast<Raw>(std::bit_cast<xsimd::batch<std::int64_t>>(bits.raw_) << 63));
+  }
+#endif
 
   template <class T>
   IMPETUS_DETAIL_KERNEL static Pack<T> general_sine(Pack<T> x) {

@@ -22,8 +22,9 @@ struct FromPotential {
     const D variable = D::variable(0);
     auto a = constant<D>(p.a);
     const auto b = constant<D>(p.b);
-    for_axes<Dim>(
-        [&](int axis) { a.position[axis].derivatives[0] = -p.inv_r * p.direction[axis]; });
+    for_axes<Dim>([&](int axis) {
+      a.position[axis] = variable.chain(p.a.position[axis], -p.inv_r * p.direction[axis]);
+    });
     const Pair<D, Dim> pair{variable.chain(p.r, -p.inv_r),
                             variable.chain(p.r2, -2),
                             variable.chain(p.inv_r, p.inv_r * p.inv_r * p.inv_r),
@@ -39,7 +40,10 @@ struct FromPotential {
   IMPETUS_HD Vec<S, Dim> operator()(const BodyState<S, Dim>& body) const {
     using D = Dual<S, Dim>;
     auto varied = constant<D>(body);
-    for_axes<Dim>([&](int axis) { varied.position[axis].derivatives[axis] = -1; });
+    for_axes<Dim>([&](int axis) {
+      varied.position[axis] = D(body.position[axis]);
+      varied.position[axis].derivatives[axis] = -1;
+    });
     const D energy = value_of<D>(varied);
     return make_vec<S, Dim>([&](int axis) { return energy.derivatives[axis]; });
   }
@@ -49,7 +53,7 @@ struct FromPotential {
   IMPETUS_HD IMPETUS_DETAIL_INLINE static BodyState<D, Dim> constant(
       const BodyState<S, Dim>& body) {
     BodyState<D, Dim> result;
-    transform(result, body, [](const S& x) { return D(x); });
+    transform(result, body, [](const S& x) { return D::fixed(x); });
     Access::lanes(result) = Access::lanes(body);
     return result;
   }
