@@ -7,7 +7,7 @@ include(doctest)
 # Files that share steppers are compiled together, which saves minutes.
 set(stepping steppers.cpp events.cpp simulation.cpp failures.cpp checkpoints.cpp)
 set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
-set(evaluating forces.cpp pair_loops.cpp laws.cpp)
+set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
 set(crowded neighbors.cpp multipole.cpp gas.cpp)
 impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} derivatives.cpp ensemble.cpp high_order.cpp output.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
@@ -45,6 +45,14 @@ endif()
 include(documents.cmake)
 
 add_test(NAME player.embedded COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/embed_player.cmake)
+
+find_package(Python3 QUIET)
+if(Python3_FOUND)
+  add_test(NAME bench.compare COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compare_runs.py)
+endif()
+
+# portability/matrix.py builds this in many ways. Here it is only for the linters.
+impetus_add_program(tour EXCLUDE_FROM_ALL portability/tour.cpp)
 
 # Writes the files that readers/check.py opens with other programs.
 impetus_add_program(write_files EXCLUDE_FROM_ALL readers/write_files.cpp)

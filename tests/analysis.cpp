@@ -20,11 +20,11 @@ TEST_CASE("The conserved quantities of a sun and a planet") {
   CHECK(angular_momentum(state) == 10000);
   CHECK(center_of_mass(state).x() == near(100.0 / 1001, 1e-16));
 
-  shift_to_barycenter(state);
+  shift_to_center_of_mass(state);
   CHECK(state.position(0).x() == near(-100.0 / 1001, 1e-16));
   CHECK(state.velocity(0).y() == near(-10.0 / 1001, 1e-17));
   state.pin(0);
-  CHECK_REFUSED("body 0 is pinned", shift_to_barycenter(state));
+  CHECK_REFUSED("body 0 is pinned", shift_to_center_of_mass(state));
 }
 
 TEST_CASE("A free sun makes the orbit an ellipse, and a pinned one a circle") {

@@ -191,7 +191,7 @@ TEST_CASE("A gas in a box keeps its energy and never overlaps, and a lossy one s
   CHECK(deepest < 0);
 
   Simulation sand{state, weight, Adaptive{},
-                  Collisions{.restitution = 0.3, .walls = box, .tolerance = 1e-6}};
+                  Collisions{.restitution = 0.3, .walls = box, .resting_gap = 1e-6}};
   CHECK(sand.advance_to(20, every(0.01, note)).steps < 5000);
   CHECK(deepest < 2e-6);
   CHECK(kinetic_energy(sand.state()) < 1e-20);
@@ -240,7 +240,7 @@ TEST_CASE("A bad set-up of collisions is refused by name") {
   CHECK_REFUSED("length of Wall.normal is 0", make(one, {.walls = {{.normal = {0, 0}}}}));
   CHECK_REFUSED("Wall.normal has 3 components", make(one, {.walls = {{.normal = {0, 1, 0}}}}));
   CHECK_REFUSED("body 0 overlaps wall 0 by 2", make(one, {.walls = {{.normal = {0, -1}}}}));
-  CHECK_REFUSED("tolerance is 0", make(one, {.tolerance = 0}));
+  CHECK_REFUSED("resting_gap is 0", make(one, {.resting_gap = 0}));
   auto sim = make(one, {});
   CHECK_REFUSED("body 0 overlaps body 1 by 1", sim.edit([](Plane& s) { s.add({.radius = 1}); }));
   CHECK_REFUSED("mass of body 0 is 0", sim.edit([](Plane& s) { s.set_mass(0, 0); }));

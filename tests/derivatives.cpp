@@ -105,7 +105,7 @@ TEST_CASE("A potential gives the force and the energy of the law that was derive
   CHECK(mismatch(accelerations(s, all_pairs(from_potential(branching))), right) < 1e-14);
 
   const auto newton = all_pairs(NewtonGravity{.G = 1});
-  const auto well = [](const auto& p) { return -1 / (p.a.position - p.b.position).norm(); };
+  const auto well = [](const auto& p) { return -1 / p.r; };
   const auto derived = all_pairs(per_unit_mass(from_potential(well)));
   CHECK(mismatch(accelerations(s, derived), accelerations(s, newton)) < 1e-14);
   CHECK(energy(s, derived).potential / energy(s, newton).potential == near(1, 1e-14));

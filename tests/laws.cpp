@@ -77,6 +77,23 @@ TEST_CASE("equations takes a coupled system, and its own energy") {
   CHECK_REFUSED("returned 1 by 1", accelerations(two_bodies(), short_result));
 }
 
+TEST_CASE("A Lorentz force is written with vec and cross") {
+  const Space state = random_state<Space>(9);
+  const auto lorentz = per_body([](const auto& b, const auto& v) {
+    return (b.charge * v).cross(vec(0, 0, 2 * b.position.x())).eval();
+  });
+  const Vec3 v = state.velocity(8);
+  const Vec3 right =
+      2 * state.position(8).x() * state.charge(8) / state.mass(8) * Vec3{v.y(), -v.x(), 0};
+  CHECK((accelerations(state, lorentz).row(8).transpose() - right).norm() < 1e-15);
+}
+
+TEST_CASE("A law that tells its two bodies apart is refused") {
+  const auto one_sided = [](const auto& p) { return -p.b.mass / p.r2; };
+  CHECK_REFUSED("the same with a and b exchanged",
+                accelerations(random_state<Space>(2), all_pairs(one_sided)));
+}
+
 TEST_CASE("A force that does not fit its state is refused by name") {
   const Hooke spring{.stiffness = 1};
   Line state = two_bodies();

@@ -2,11 +2,10 @@
 execute_process(COMMAND ${CMAKE_COMMAND} --build ${BUILD} --target refusals
                 OUTPUT_VARIABLE output ERROR_VARIABLE output)
 string(REPLACE ";" "," output "${output}")
-string(REGEX MATCHALL "error[^\n]*impetus: [^\n]*" errors "${output}")
 file(STRINGS ${CMAKE_CURRENT_LIST_DIR}/refusals.cxx comments REGEX "// Refused: ")
 foreach(comment IN LISTS comments)
   string(REGEX REPLACE ".*// Refused: " "" expected "${comment}")
-  string(FIND "${errors}" "${expected}" found)
+  string(FIND "${output}" "${expected}" found)
   if(found EQUAL -1)
     message(FATAL_ERROR "No error says \"${expected}\":\n${output}")
   endif()

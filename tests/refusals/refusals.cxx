@@ -56,6 +56,18 @@ void mistakes(State<double, 3>& state) {
   // Refused: multipole() would drop the derivatives
   multipole(Coulomb{}).prepare(State<Dual<>, 1, 1>{});
 
+  // Refused: In place of y < 0, return y
+  Event<State<double, 1>>{.when = [](const auto& s) { return s.time() < 1; }};
+
+  // Refused: A pair's potential depends on r
+  accelerations(state, all_pairs(from_potential([](const auto& p) { return p.a.position[0]; })));
+
+  // Refused: this is a law, not yet a force
+  Simulation{state, Hooke{.stiffness = 1}};
+
+  // Refused: law_runs_on_packs_so_write_sin_not_std_sin
+  accelerations(state, all_pairs([](const auto& p) { return std::sin(p.r); }));
+
   // Refused: the kicks of a splitting method must add up to 1
   static_assert(SplittingMethod<lopsided>::order == 2);
 

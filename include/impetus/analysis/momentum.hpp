@@ -63,7 +63,7 @@ Vec<T, Dim> center_of_mass(const State<T, Dim, N>& state) {
 /// Moves to the frame in which the center of mass rests at the origin. Throws if a body is pinned,
 /// since it would have to move in that frame.
 template <class T, int Dim, int N>
-void shift_to_barycenter(State<T, Dim, N>& state) {
+void shift_to_center_of_mass(State<T, Dim, N>& state) {
   const Vec<T, Dim> center = center_of_mass(state);
   const Vec<T, Dim> drift = momentum(state) / total_mass(state);
   for (Index i = 0; i < state.size(); ++i) {

@@ -38,7 +38,8 @@ Sensitivities<State<T, Dim, N>> sensitivities(const State<T, Dim, N>& start, con
   constexpr int together = 4;
   constexpr Index count = sizeof...(Parameters);
   using D = Dual<T, together>;
-  static_assert(std::invocable<const Factory&, decltype(D(parameters))...>,
+  static_assert(detail::factory_gets_packs_or_duals_so_name_its_scalar_as_in_Hooke_of_S<
+                    Factory, decltype(D(parameters))...>,
                 "impetus: sensitivities() takes a generic factory with an argument for each "
                 "parameter, such as "
                 "[]<class S>(S k) { return tether(0, {0}, Hooke<S>{.stiffness = k}); }");

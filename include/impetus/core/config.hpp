@@ -1,6 +1,16 @@
 #pragma once
 
+// GCC 12 mistakes the don't-care operands of its own AVX-512 intrinsics for uninitialized values.
+#if defined(__AVX512F__) && defined(__GNUC__) && !defined(__clang__)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wuninitialized"
+#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
+#include <immintrin.h>
+#pragma GCC diagnostic pop
+#endif
+
 #include <Eigen/Core>
+#include <Eigen/Geometry>  // Without it, a law that calls cross() would compile, and fail to link.
 
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error \

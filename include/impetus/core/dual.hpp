@@ -10,8 +10,17 @@ namespace detail {
 template <class U, class T>
 concept ConstantFor = Number<U> && std::convertible_to<U, T>;
 
-template <class Potential>
-struct FromPotential;
+struct DualAccess {
+  static auto power(const auto& x, const auto& exponent) { return x.power(exponent); }
+  template <class D>
+  static D choose(const auto& condition, const D& a, const D& b) {
+    return D::choose(condition, a, b);
+  }
+  template <class D>
+  static D fixed(const typename D::Value& constant) {
+    return D::fixed(constant);
+  }
+};
 
 }  // namespace detail
 
@@ -152,6 +161,9 @@ class Dual {
            y.steep_chain(0, select(result == T(0), T(0), T(result * impetus::log(x.value))));
   }
 
+ private:
+  friend struct detail::DualAccess;
+
   /// This number to a constant power.
   template <detail::ConstantFor<T> U>
   Dual power(const U& exponent) const {
@@ -171,10 +183,6 @@ class Dual {
     return make(select(condition, a.value, b.value), false,
                 [&](int k) { return select(condition, a.derivatives[k], b.derivatives[k]); });
   }
-
- private:
-  template <class>
-  friend struct detail::FromPotential;
 
   static Dual fixed(const T& constant) {
     return make(constant, true, [](int) { return T(0); });
@@ -218,14 +226,14 @@ class Dual {
 
 template <class T, int N, detail::ConstantFor<T> U>
 Dual<T, N> pow(const Dual<T, N>& x, const U& exponent) {
-  return x.power(exponent);
+  return detail::DualAccess::power(x, exponent);
 }
 
 /// `select` between dual numbers of packs.
 template <class Condition, class A, class B>
   requires(!std::same_as<Condition, bool> && (detail::is_dual<A> || detail::is_dual<B>))
 std::common_type_t<A, B> select(const Condition& condition, const A& a, const B& b) {
-  return std::common_type_t<A, B>::choose(condition, a, b);
+  return detail::DualAccess::choose<std::common_type_t<A, B>>(condition, a, b);
 }
 
 }  // namespace impetus

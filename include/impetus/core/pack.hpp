@@ -9,7 +9,7 @@
 #include <impetus/core/config.hpp>
 #include <type_traits>
 
-// GCC 12 mistakes the don't-care operands of its own AVX-512 intrinsics for uninitialized values.
+// As in config.hpp, for a program that has included the intrinsics before.
 #if defined(__GNUC__) && !defined(__clang__)
 #pragma GCC diagnostic push
 #pragma GCC diagnostic ignored "-Wuninitialized"
@@ -93,7 +93,8 @@ class Mask {
   explicit operator bool() const {
     static_assert(!std::is_void_v<Never>,
                   "impetus: this law is called on SIMD packs, so it cannot branch on its "
-                  "arguments. Use select(condition, a, b), or wrap the law in scalar(...).");
+                  "arguments. Use select(condition, a, b), x / x.norm() for x.normalized(), or "
+                  "wrap the law in scalar(...).");
     return false;
   }
 

@@ -52,6 +52,17 @@ IMPETUS_HD IMPETUS_DETAIL_INLINE S dot(const Vec<S, Dim>& a, const Vec<S, Dim>& 
 
 }  // namespace detail
 
+/// The vector of these components, in their common scalar. Inside a law, that may be a pack.
+template <detail::Number... Numbers>
+IMPETUS_HD auto vec(const Numbers&... components) {
+  static_assert(sizeof...(Numbers) >= 1 && sizeof...(Numbers) <= 3,
+                "impetus: vec() takes 1, 2 or 3 components.");
+  using Common = std::common_type_t<Numbers...>;
+  using S = std::conditional_t<std::integral<Common>, double, Common>;
+  const std::array<S, sizeof...(Numbers)> values{static_cast<S>(components)...};
+  return detail::make_vec<S, sizeof...(Numbers)>([&](int axis) { return values[axis]; });
+}
+
 /// A vector as an argument or a field: made from numbers in braces or from any Eigen vector.
 /// Its length is checked against the state's dimension, by the compiler where `Dim` is given and
 /// otherwise at set-up. `{}` is the zero vector.

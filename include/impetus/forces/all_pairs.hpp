@@ -52,6 +52,7 @@ struct AllPairs : ForceBase {
       detail::check_mass<Law>(state, i);
       detail::check_range<Law>(state, state.position(i), state.position(0));
     }
+    detail::check_symmetry(law, state);
     return detail::PairSums<Field<T, Dim, N>>(state.size());
   }
 

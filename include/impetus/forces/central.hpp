@@ -190,6 +190,38 @@ typename V::Value sum_pair_potentials(const F& force, const V& view) {
   return total.sum;
 }
 
+/// Refuses a law that tells `a` from `b`, for a loop that meets each pair in either order. It tries
+/// some pairs at a distance, or by default at a fraction of their own, where no law balances by
+/// design.
+template <class Law, class State>
+IMPETUS_DETAIL_COLD void check_symmetry(const Law& law, const State& state, double distance = 0) {
+  using S = typename State::Value;
+  if constexpr (State::capacity != 1 && !requires { Law::inverse_square; }) {
+    const auto view = view_of(state);
+    for (Index i = 0; i + 1 < state.size(); i += 1 + state.size() / 64) {
+      const Index j = i % 2 == 0 ? i + 1 : state.size() - 1;
+      if (!view.includes(i) || !view.includes(j)) continue;
+      const auto a = one_body(view, i);
+      auto b = one_body(view, j);
+      const S r2 = squared_distance(a, b);
+      if (!all(r2 > S(0))) continue;
+      const S part = S(0.618) * (distance > 0 ? S(S(distance) / impetus::sqrt(r2)) : S(1));
+      for_axes<State::dimensions>([&](int axis) {
+        b.body.position[axis] =
+            a.body.position[axis] + part * (b.body.position[axis] - a.body.position[axis]);
+      });
+      const S one = intensity(law, a, b, squared_distance(a, b), 0);
+      const S other = intensity(law, b, a, squared_distance(a, b), 0);
+      if (any(abs(S(one - other)) > S(1e-3) * (abs(one) + abs(other)))) {
+        refuse("a central law must be the same with a and b exchanged, but for bodies ", i, " and ",
+               j,
+               " it is not. It gives the force on both, not an acceleration. For gravity, write "
+               "p.a.mass * p.b.mass.");
+      }
+    }
+  }
+}
+
 /// For a force of unlimited range, which would need the sum over all images.
 template <class S>
 void require_open_space(const char* loop, const S& state) {

@@ -30,11 +30,10 @@ IMPETUS_DETAIL_INLINE auto map_of(Vectors& field, Index bodies) {
 }
 
 template <class F, class S, int Dim>
-concept PositionForm = std::invocable<const F&, const S&, const Coordinates<S, Dim>&>;
+concept PositionForm = Takes<F, S, Coordinates<S, Dim>>;
 
 template <class F, class S, int Dim>
-concept VelocityForm =
-    std::invocable<const F&, const S&, const Coordinates<S, Dim>&, const Coordinates<S, Dim>&>;
+concept VelocityForm = Takes<F, S, Coordinates<S, Dim>, Coordinates<S, Dim>>;
 
 template <class F, class S, int Dim>
 concept AddingForm = std::invocable<const F&, const S&, const Coordinates<S, Dim>&,

@@ -6,6 +6,21 @@
 namespace impetus {
 namespace detail {
 
+/// What a pair's potential sees. Its force is central, so it must not depend on a direction.
+template <class D, int Dim>
+struct RadialPair {
+  struct Body : BodyState<D, Dim> {
+   private:
+    using BodyState<D, Dim>::position;  // A pair's potential depends on r. Use
+                                        // per_body(from_potential(...)).
+  };
+
+  D r, r2, inv_r;
+  Body a, b;
+  D time;
+  Index bond;
+};
+
 template <class Potential>
 struct FromPotential {
   Potential potential;
@@ -20,19 +35,13 @@ struct FromPotential {
     // The variable is -r^2 / 2, so the derivative is -U'(r) / r.
     using D = Dual<S>;
     const D variable = D::variable(0);
-    auto a = constant<D>(p.a);
-    const auto b = constant<D>(p.b);
-    for_axes<Dim>([&](int axis) {
-      a.position[axis] = variable.chain(p.a.position[axis], -p.inv_r * p.direction[axis]);
-    });
-    const Pair<D, Dim> pair{variable.chain(p.r, -p.inv_r),
-                            variable.chain(p.r2, -2),
-                            variable.chain(p.inv_r, p.inv_r * p.inv_r * p.inv_r),
-                            make_vec<D, Dim>([&](int axis) { return p.direction[axis]; }),
-                            a,
-                            b,
-                            p.time,
-                            p.bond};
+    const RadialPair<D, Dim> pair{variable.chain(p.r, -p.inv_r),
+                                  variable.chain(p.r2, -2),
+                                  variable.chain(p.inv_r, p.inv_r * p.inv_r * p.inv_r),
+                                  {constant<D>(p.a)},
+                                  {constant<D>(p.b)},
+                                  DualAccess::fixed<D>(p.time),
+                                  p.bond};
     return value_of<D>(pair).derivatives[0];
   }
 
@@ -53,7 +62,7 @@ struct FromPotential {
   IMPETUS_HD IMPETUS_DETAIL_INLINE static BodyState<D, Dim> constant(
       const BodyState<S, Dim>& body) {
     BodyState<D, Dim> result;
-    transform(result, body, [](const S& x) { return D::fixed(x); });
+    transform(result, body, [](const S& x) { return DualAccess::fixed<D>(x); });
     Access::lanes(result) = Access::lanes(body);
     return result;
   }

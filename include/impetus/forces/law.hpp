@@ -107,9 +107,24 @@ concept DeclaredNonConservative = !Law::conservative;
 template <class Law>
 concept DeclaredConstant = Law::constant_acceleration && Law::on_each_body;
 
+/// Its name shows at the top of the compiler's errors, where a law first fails on a pack.
+template <class Law, class... Arguments>
+inline constexpr bool
+    law_runs_on_packs_so_write_sin_not_std_sin_and_select_not_if_or_wrap_it_in_scalar =
+        requires(const Law& law, const Arguments&... arguments) { law(arguments...); };
+
+template <class Law, class... Arguments>
+concept Takes =
+    law_runs_on_packs_so_write_sin_not_std_sin_and_select_not_if_or_wrap_it_in_scalar<Law,
+                                                                                      Arguments...>;
+
+/// The same for a factory of forces.
+template <class Factory, class... Arguments>
+inline constexpr bool factory_gets_packs_or_duals_so_name_its_scalar_as_in_Hooke_of_S =
+    requires(const Factory& factory, Arguments... arguments) { factory(arguments...); };
+
 template <class Law, class Argument, class Velocity>
-concept Accepts = std::invocable<const Law&, const Argument&> ||
-                  std::invocable<const Law&, const Argument&, const Velocity&>;
+concept Accepts = Takes<Law, Argument> || Takes<Law, Argument, Velocity>;
 
 /// Whether a law can take `Subject<S, Dim>` as it is, and need not be called lane by lane.
 template <class Law, template <class, int> class Subject, class S, int Dim>

@@ -32,7 +32,9 @@ struct Neighbors : ForceBase {
   auto prepare(const State<U, Dim, N>& state) const {
     detail::check_law(law, Dim);
     for (Index i = 0; i < state.size(); ++i) detail::check_mass<Law>(state, i);
-    return detail::NeighborSums<U, Dim, Dim>(list_for(detail::view_of(state), skin()));
+    detail::NeighborSums<U, Dim, Dim> sums(list_for(detail::view_of(state), skin()));
+    detail::check_symmetry(law, state, static_cast<double>(cutoff));
+    return sums;
   }
 
   template <class V, class Out, class Scratch>

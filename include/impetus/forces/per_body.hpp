@@ -104,6 +104,16 @@ concept ForceLike = Force<F> || F::on_each_body;
 
 namespace detail {
 
+template <class F>
+struct NotAForce {
+  static_assert(
+      ForceLike<F>,
+      "impetus: this is a law, not yet a force. Put it in a loop: per_body(law), or for a central "
+      "law "
+      "tether(i, point, law), bonds(pairs, law), all_pairs(law) or neighbors(cutoff, law).");
+  using Type = PerBody<F>;
+};
+
 template <ForceLike F>
 IMPETUS_DETAIL_INLINE decltype(auto) as_force(const F& force) {
   if constexpr (Force<F>) {

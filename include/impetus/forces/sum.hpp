@@ -111,6 +111,13 @@ auto operator+(A a, B b) {
   return Sum(std::tuple_cat(detail::terms_of(std::move(a)), detail::terms_of(std::move(b))));
 }
 
+/// Only here for its message.
+template <class A, class B>
+  requires(ForceLike<A> != ForceLike<B>)
+auto operator+(const A& /*a*/, const B& /*b*/) {
+  return detail::NotAForce<std::conditional_t<ForceLike<A>, B, A>>{};
+}
+
 /// Term number I of a sum, counted from 0 as it was written. A lone force is its own term 0.
 template <int I, class F>
   requires ForceLike<std::remove_const_t<F>>

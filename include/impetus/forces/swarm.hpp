@@ -61,8 +61,7 @@ struct Taken<Result> {
 };
 
 template <class Rule, class S, int Dim>
-concept RuleFor =
-    std::invocable<const Rule&, const Pair<S, Dim>&, const Vec<S, Dim>&, const Vec<S, Dim>&>;
+concept RuleFor = Takes<Rule, Pair<S, Dim>, Vec<S, Dim>, Vec<S, Dim>>;
 
 template <class Rule, class S, int Dim>
 concept PackedRule = !is_pack<S> || (!DeclaredScalar<Rule> && RuleFor<Rule, S, Dim>);

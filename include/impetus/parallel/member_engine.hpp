@@ -56,12 +56,7 @@ class MemberEngine {
     return 1;
   }();
 
-  static Flags finite(const P& point) {
-    L probe = 0;
-    point.q.for_each(
-        [&](Index e) { probe = mul_add(L(0), L(point.q[e] + point.v[e] + point.a[e]), probe); });
-    return probe == 0;
-  }
+  static Flags finite(const P& point) { return zero_if_finite(point) == 0; }
 
   template <class System>
   IMPETUS_DETAIL_COLD void prime(System& f, double target) {

@@ -57,7 +57,8 @@ inline constexpr bool makes_from = true;
 template <class Factory, class T, std::size_t Count, class S>
 inline constexpr bool makes_from<Sweep<Factory, T, Count>, S> =
     []<std::size_t... I>(std::index_sequence<I...>) {
-      return std::invocable<const Factory&, std::tuple_element_t<I, std::array<S, Count>>...>;
+      return factory_gets_packs_or_duals_so_name_its_scalar_as_in_Hooke_of_S<
+          Factory, std::tuple_element_t<I, std::array<S, Count>>...>;
     }(std::make_index_sequence<Count>{});
 
 }  // namespace detail

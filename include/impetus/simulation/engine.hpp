@@ -32,6 +32,16 @@ Time<T> landing_time(const Leg<Time<T>>& leg) {
   return leg.meets_jump ? just_beside<T>(leg.target, -leg.direction) : leg.target;
 }
 
+/// Zero times a finite number is zero, and times any other is NaN.
+template <class P>
+IMPETUS_DETAIL_INLINE auto zero_if_finite(const P& point) {
+  using L = typename decltype(P::q)::Element;
+  L probe(0);
+  point.q.for_each(
+      [&](Index e) { probe = mul_add(L(0), L(point.q[e] + point.v[e] + point.a[e]), probe); });
+  return probe;
+}
+
 /// The loop of one method over one shape of field. Every step of a simulation is taken by the same
 /// compiled function, so that no observer can change a rounding.
 template <Method M, class Vectors, bool Fixed, bool Adapts>
@@ -165,11 +175,8 @@ class Engine {
 
  private:
   IMPETUS_DETAIL_INLINE static bool finite(const P& point) {
-    using L = typename Vectors::Element;
-    L probe(0);  // Zero times a finite number is zero, and times any other is NaN.
-    point.q.for_each(
-        [&](Index e) { probe = mul_add(L(0), L(point.q[e] + point.v[e] + point.a[e]), probe); });
-    return is_dual<L> ? is_finite(probe) : all(probe == L(0));
+    const auto probe = zero_if_finite(point);
+    return is_dual<T> ? is_finite(probe) : all(probe == 0);
   }
 
   template <class System>

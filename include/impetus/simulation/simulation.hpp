@@ -229,4 +229,9 @@ class Simulation {
   void (Simulation::*scan_events_)(const Show&, Report&) = nullptr;
 };
 
+/// Only here for its message.
+template <class S, class F, class... Rest>
+  requires(!ForceLike<F>)
+Simulation(S, F, Rest...) -> Simulation<S, typename detail::NotAForce<F>::Type>;
+
 }  // namespace impetus

@@ -37,7 +37,7 @@ struct Collisions {
   std::function<void(const Impact<Param<T>>&)> on_impact = {};
   /// How far resting bodies may overlap or stand apart, m. The default is 1e-9 times the largest
   /// radius, or for points alone times their largest distance from a wall, at the start.
-  std::optional<Param<T>> tolerance = std::nullopt;
+  std::optional<Param<T>> resting_gap = std::nullopt;
 };
 
 namespace detail {

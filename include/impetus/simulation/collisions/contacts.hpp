@@ -34,8 +34,9 @@ class Contacts {
     require_fraction("Collisions.restitution", options.restitution);
     for (const auto& wall : options.walls)
       require_fraction("Wall.restitution", wall.restitution.value_or(1));
-    tolerance_ = options.tolerance ? static_cast<T>(*options.tolerance) : default_tolerance(state);
-    require_positive("Collisions.tolerance", tolerance_);
+    tolerance_ =
+        options.resting_gap ? static_cast<T>(*options.resting_gap) : default_tolerance(state);
+    require_positive("Collisions.resting_gap", tolerance_);
     check(state);
   }
 

@@ -1,0 +1,82 @@
+// A short pass through everything that depends on the width of a pack, the compiler or the versions
+// of Eigen and xsimd. matrix.py builds it in each configuration.
+#include <checks.hpp>
+#include <crowds.hpp>
+#include <impetus/io.hpp>
+
+using namespace impetus;
+using crowds::Space;
+
+namespace {
+
+/// The largest error of the accelerations that `push(r)` gives, over the largest of them.
+template <class S, class F, class Push>
+double against_naive_loop(const S& state, const F& force, Push push) {
+  const auto found = accelerations(state, force);
+  double worst = 0;
+  double largest = 0;
+  for (Index i = 0; i < state.size(); ++i) {
+    Vec3 right = Vec3::Zero();
+    for (Index j = 0; j < state.size(); ++j) {
+      const Vec3 d = state.separation(i, j).template cast<double>();
+      if (i != j) right += push(d.norm()) * state.mass(j) * d.normalized();
+    }
+    const double error = (found.row(i).transpose().template cast<double>() - right).norm();
+    worst = error <= worst ? worst : error;
+    largest = std::max(largest, right.norm());
+  }
+  return worst / largest;
+}
+
+}  // namespace
+
+int main() {
+  Checks checks;
+  const NewtonGravity gravity{.G = 1};
+  const auto pull = [](double r) { return -1 / (r * r); };
+  const Space cluster = crowds::plummer_sphere(2101, 0.9);
+  checks.compare("all pairs", against_naive_loop(cluster, all_pairs(gravity), pull), 0, 1e-14);
+  checks.compare("a few pairs",
+                 against_naive_loop(crowds::plummer_sphere(3), all_pairs(gravity), pull), 0, 1e-14);
+  checks.compare(
+      "in float",
+      against_naive_loop(cast<float>(crowds::plummer_sphere(37)), all_pairs(gravity), pull), 0,
+      1e-5);
+  checks.compare("multipoles", against_naive_loop(cluster, multipole(gravity), pull), 0, 1e-3);
+
+  Space liquid = crowds::crystal(7, 0.8, 1);
+  for (Index i = 0; i < liquid.size(); ++i)
+    liquid.set_position(i, liquid.position(i) + liquid.velocity(i) / 10);
+  const auto yukawa = from_potential([](const auto& p) { return exp(-p.r) * p.inv_r; });
+  checks.compare(
+      "neighbors, from a potential",
+      against_naive_loop(liquid, neighbors(2.5, yukawa),
+                         [](double r) { return r < 2.5 ? std::exp(-r) * (1 + r) / (r * r) : 0; }),
+      0, 1e-13);
+
+  State<double, 1, 1> bob;
+  bob.add({.position = {2}});
+  const auto pendulum = []<class S>(S g) { return PendulumGravity<S>{.g = g, .length = 1}; };
+  const double period = pendulum_period(pendulum(1.0), 2.0);
+  Simulation sim{bob, pendulum(1.0), GaussLegendre{.tolerance = 1e-13}};
+  sim.on({.when = [](const auto& s) { return s.position(0)[0]; }, .stop = true});
+  Recorder recorder{bob};
+  checks.compare("an event", sim.advance_to(9, every(0.1, recorder)).time, period / 4, 1e-12);
+  write_html("tour.html", {.animations = {{recorder}}});
+  save_checkpoint("tour.checkpoint", sim);
+  load_checkpoint("tour.checkpoint", sim);
+
+  std::vector<double> strengths(70, 1);
+  strengths[68] = 4;
+  strengths[69] = -1;
+  const auto ends = ensemble(bob, sweep(pendulum, strengths), Dopri5{.tolerance = 1e-12},
+                             period / 2, [](const auto& s) { return s.position(0)[0]; });
+  checks.compare("an ensemble", ends[33].value() + 2 * ends[68].value(), 2, 1e-9);
+  checks.claim("A bad member fails alone.", !ends[69].ok());
+
+  // The angle depends on g and t through t sqrt(g).
+  const auto slopes = sensitivities(bob, pendulum, Dopri5{.tolerance = 1e-12}, 1, 1);
+  checks.compare("a sensitivity", slopes.to_parameters(0, 0), slopes.state.velocity(0)[0] / 2,
+                 1e-10);
+  return checks.exit_code();
+}
