@@ -4,7 +4,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 
-include(${CMAKE_CURRENT_LIST_DIR}/lint.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/join.cmake)
 
 add_library(impetus_strict INTERFACE)
 target_link_libraries(impetus_strict INTERFACE impetus::impetus)

@@ -1,13 +1,21 @@
-set(examples spring_by_hand spring_mass sun_and_earth n_bodies charges custom_force
-             pendulum driven_pendulum newtons_cradle bouncing_ball outer_solar_system
-             flock star_cluster lennard_jones hanging_chain bifurcation fit_spring double_pendulum)
+set(few_bodies spring_by_hand spring_mass sun_and_earth n_bodies charges custom_force outer_solar_system
+               pendulum driven_pendulum newtons_cradle bouncing_ball)
+set(research flock star_cluster lennard_jones hanging_chain bifurcation fit_spring double_pendulum)
+
+# As tests, the examples of a group are one program, which compiles in half the time.
+foreach(group few_bodies research)
+  list(TRANSFORM ${group} APPEND .cpp OUTPUT_VARIABLE sources)
+  impetus_join(${group}_examples SOURCES ${sources} LIBRARIES impetus_strict)
+  foreach(name IN LISTS ${group})
+    add_test(NAME example.${name} COMMAND ${group}_examples ${name})
+    set_tests_properties(example.${name} PROPERTIES LABELS "example;accuracy")
+  endforeach()
+endforeach()
 
 set(demo_commands "")
 set(entries "")
-foreach(name IN LISTS examples)
-  impetus_add_program(${name} ${name}.cpp)
-  add_test(NAME example.${name} COMMAND ${name})
-  set_tests_properties(example.${name} PROPERTIES LABELS "example;accuracy")
+foreach(name IN LISTS few_bodies research)
+  impetus_add_program(${name} EXCLUDE_FROM_ALL ${name}.cpp)
   list(APPEND demo_commands COMMAND ${CMAKE_COMMAND} -E echo "== ${name}" COMMAND ${name})
 
   # An example that writes a page is listed under the comment that opens it.
@@ -25,4 +33,4 @@ add_custom_target(demo ${demo_commands} COMMAND ${CMAKE_COMMAND} -E echo "The pa
                   WORKING_DIRECTORY ${IMPETUS_DEMO_DIR} USES_TERMINAL VERBATIM)
 
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
-impetus_lint_together(all_examples SOURCES ${sources} LIBRARIES impetus_strict)
+impetus_join(all_examples LINT_ONLY SOURCES ${sources} LIBRARIES impetus_strict)

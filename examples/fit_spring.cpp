@@ -1,6 +1,5 @@
 // The stiffness and damping of a spring, recovered from noisy samples of its motion. Dual numbers
 // give the exact derivatives for each Gauss-Newton step.
-#include <Eigen/Cholesky>
 #include <impetus/impetus.hpp>
 #include <impetus/io/page.hpp>
 #include <random>
@@ -50,14 +49,14 @@ int main() {
   Vec2 fit{20, 1.5};
   const Prediction guess = predict(fit);
   Prediction now = guess;
+  const auto inverse_curvature = [&] {
+    return (now.slopes.transpose() * now.slopes).inverse().eval();
+  };
   for (int step = 0; step < 10; ++step) {
-    fit +=
-        (now.slopes.transpose() * now.slopes).ldlt().solve(now.slopes.transpose() * (data - now.x));
+    fit += inverse_curvature() * (now.slopes.transpose() * (data - now.x));
     now = predict(fit);
   }
-  const Eigen::Matrix2d covariance = (now.slopes.transpose() * now.slopes)
-                                         .ldlt()
-                                         .solve(noise * noise * Eigen::Matrix2d::Identity());
+  const Eigen::Matrix2d covariance = noise * noise * inverse_curvature();
 
   Checks checks;
   std::printf("Standard errors: %.3f N/m and %.3f N s/m\n", std::sqrt(covariance(0, 0)),

@@ -1,8 +1,6 @@
 FetchContent_Declare(doctest GIT_REPOSITORY https://github.com/doctest/doctest.git
                      GIT_TAG v2.4.12 GIT_SHALLOW ON SYSTEM FIND_PACKAGE_ARGS CONFIG)
 FetchContent_MakeAvailable(doctest)
-list(APPEND CMAKE_MODULE_PATH ${doctest_DIR} ${doctest_SOURCE_DIR}/scripts/cmake)
-include(doctest)
 
 # Files that share steppers are compiled together, which saves minutes.
 set(stepping steppers.cpp events.cpp simulation.cpp failures.cpp checkpoints.cpp)
@@ -25,9 +23,9 @@ endforeach()
 target_link_libraries(tests PRIVATE doctest::doctest)
 target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
-# A suite's name becomes its tests' label. A test that asserts nothing fails.
-doctest_discover_tests(tests ADD_LABELS ON
-  PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 " TIMEOUT 300)
+# doctest's own discovery loses the label of a test whose name has a comma.
+file(GENERATE OUTPUT discover.cmake INPUT discover.cmake)
+set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY_DIR}/discover.cmake)
 
 # The ranks share this machine's memory, whatever its cores and its user.
 set(mpi_environment OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_btl=self,vader

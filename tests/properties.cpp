@@ -24,7 +24,7 @@ auto system_of(const Few& state, const std::vector<Index>& order, const Units& u
       all_pairs(NewtonGravity{.G = cube / u.mass, .softening = 0.4 * u.length}) +
       all_pairs(Coulomb{.k = cube * u.mass, .softening = 0.3 * u.length});
   if constexpr (requires(S stepper) { stepper.step; }) {
-    return Simulation{state, force, S{.step = u.time / 64}};
+    return Simulation{state, force, S{.step = u.time / 256}};
   } else {
     return Simulation{state, force, S{.tolerance = 1e-12}};
   }

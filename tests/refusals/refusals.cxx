@@ -32,7 +32,7 @@ void mistakes(State<double, 3>& state) {
   // Refused: a central law returns one number
   accelerations(state, tether(0, {0, 0, 0}, [](const auto& p) { return p.direction; }));
 
-  // Refused: Use select(condition, a, b), or wrap the law in scalar(...)
+  // Refused: cannot branch on its arguments. Use select(condition, a, b)
   accelerations(state, all_pairs([](const auto& p) { return p.r < 1 ? p.r : p.r2; }));
 
   // Refused: Write with_potential(law, potential), or non_conservative(law)
@@ -59,7 +59,7 @@ void mistakes(State<double, 3>& state) {
   // Refused: In place of y < 0, return y
   Event<State<double, 1>>{.when = [](const auto& s) { return s.time() < 1; }};
 
-  // Refused: A pair's potential depends on r
+  // Refused: pair_potential_depends_on_r_so_use_per_body_for_a_field
   accelerations(state, all_pairs(from_potential([](const auto& p) { return p.a.position[0]; })));
 
   // Refused: this is a law, not yet a force

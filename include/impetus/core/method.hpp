@@ -20,6 +20,8 @@ struct Interval {
   Time<T> at(const T& c) const { return begin + static_cast<Time<T>>(c * length); }
 };
 
+namespace detail {
+
 /// For a method that carries nothing from one step to the next.
 struct NoMemory {
   explicit NoMemory(Index /*bodies*/) {}
@@ -33,8 +35,6 @@ struct Point {
   Vectors q, v, a;
   [[no_unique_address]] Memory memory;
 };
-
-namespace detail {
 
 template <class R>
 struct StepErrorIn {
@@ -57,9 +57,9 @@ using StepError = detail::StepErrorIn<double>;
 /// - optionally `error_order`: the power of h in its error estimate, if it can adapt;
 /// - optionally `takes_members = true`, if its worker runs on packs of an ensemble's members;
 /// - `template <class Vectors> class Worker`, made from the number of bodies, which holds scratch
-///   and has `StepError step(f, interval, from, to)`. That sets all of the `Point` `to`, its
-///   accelerations included, from `from` alone; `f(t, q, v, a)` sets `a`. A worker may name a type
-///   `Memory` to have it in each point. For checkpoints that lists its numbers and fields in
+///   and has `StepError step(f, interval, from, to)`. That sets the fields `q`, `v` and `a` of
+///   `to`, from `from` alone; `f(t, q, v, a)` sets `a`. A worker may name a type `Memory`, to have
+///   one as the `memory` of each. For checkpoints that lists its numbers and fields in
 ///   `void archive(auto& ar) { ar(its, members); }`.
 template <class M>
 concept Method = requires {

@@ -6,13 +6,14 @@
 namespace impetus {
 namespace detail {
 
+/// Its name is the advice in the compiler's error.
+struct pair_potential_depends_on_r_so_use_per_body_for_a_field {};
+
 /// What a pair's potential sees. Its force is central, so it must not depend on a direction.
 template <class D, int Dim>
 struct RadialPair {
   struct Body : BodyState<D, Dim> {
-   private:
-    using BodyState<D, Dim>::position;  // A pair's potential depends on r. Use
-                                        // per_body(from_potential(...)).
+    pair_potential_depends_on_r_so_use_per_body_for_a_field position = {};
   };
 
   D r, r2, inv_r;

@@ -10,8 +10,7 @@ namespace impetus {
 /// - `next()`: the next time that it needs, as a `std::optional`. A time already reached asks for
 ///   every step;
 /// - `observe(step)`: called first with a step of no length at the start, and then at least for
-/// each
-///   step that reaches `next()`. The step has `begin()`, `end()`, `reaches(t)` and `state_at(t)`.
+///   each step that reaches `next()`. A step has `begin()`, `end()`, `reaches(t)`, `state_at(t)`.
 template <class O, class C = double>
 concept Observer = requires(O& observer, const C& time) {
   { observer.watch(time, time).next() } -> std::convertible_to<std::optional<C>>;

@@ -16,11 +16,11 @@ struct EventFunction : std::function<typename S::Value(const S&)> {
   EventFunction() = default;
   template <std::invocable<const S&> Function>
     requires(!std::same_as<Function, EventFunction>)
-  EventFunction(Function function)
-      : std::function<typename S::Value(const S&)>(std::move(function)) {
-    static_assert(!std::integral<std::remove_cvref_t<std::invoke_result_t<Function&, const S&>>>,
-                  "impetus: `when` returns a real number that passes through zero, not a truth "
-                  "value. In place of y < 0, return y.");
+  EventFunction(Function given) : std::function<typename S::Value(const S&)>(std::move(given)) {
+    static_assert(
+        !std::unsigned_integral<std::remove_cvref_t<std::invoke_result_t<Function&, const S&>>>,
+        "impetus: `when` returns a real number that passes through zero, not a truth "
+        "value. In place of y < 0, return y.");
   }
 };
 
