@@ -6,6 +6,7 @@ set(research flock star_cluster lennard_jones hanging_chain bifurcation fit_spri
 foreach(group few_bodies research)
   list(TRANSFORM ${group} APPEND .cpp OUTPUT_VARIABLE sources)
   impetus_join(${group}_examples SOURCES ${sources} LIBRARIES impetus_strict)
+  target_compile_options(${group}_examples PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O1>)
   foreach(name IN LISTS ${group})
     add_test(NAME example.${name} COMMAND ${group}_examples ${name})
     set_tests_properties(example.${name} PROPERTIES LABELS "example;accuracy")

@@ -1,13 +1,15 @@
-# Runs the C++ blocks of each page as a test.
+# Runs the C++ blocks of each page as a test: build the target `docs`, and run `ctest -C docs`.
 # A block that starts with `#include`, `struct`, `template` or `inline` stands at namespace scope.
 # Any other continues a function, and sees the variables of the blocks before it.
 # Pages without a main() of their own share one program, which compiles faster.
 file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${pages})
 
+add_custom_target(docs)
 function(add_page_program name program library)
   file(CONFIGURE OUTPUT ${name}.cpp CONTENT "@program@" @ONLY)
-  add_executable(${name} ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  add_executable(${name} EXCLUDE_FROM_ALL ${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp)
+  add_dependencies(docs ${name})
   target_link_libraries(${name} PRIVATE ${library})
   target_compile_options(${name} PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
 endfunction()
@@ -38,11 +40,11 @@ foreach(page IN LISTS pages)
   endif()
   if(outer MATCHES "int main" AND TARGET ${library})
     add_page_program(${id} "${outer}" ${library})
-    add_test(NAME page.${name} COMMAND ${id})
+    add_test(NAME page.${name} COMMAND ${id} CONFIGURATIONS docs)
   elseif(NOT inner STREQUAL "")
     string(APPEND shared "namespace ${id} {\n${outer}int run() {\n${inner}${closing}\nreturn 0;\n}\n}\n")
     string(APPEND calls "if (page == \"${name}\") return ${id}::run();\n")
-    add_test(NAME page.${name} COMMAND pages ${name})
+    add_test(NAME page.${name} COMMAND pages ${name} CONFIGURATIONS docs)
   else()
     continue()
   endif()

@@ -1,0 +1,55 @@
+"""Breaks one line at a time in a copy of the library. The test file named with it must then fail.
+
+The flags are those of ./run test, which shows that the same tests pass on the whole library.
+Arguments: a folder to work in, and optionally a regular expression that chooses among the headers.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+WORK = Path(sys.argv[1]).resolve()
+WANTED = sys.argv[2] if len(sys.argv) > 2 else ""
+COMPILE = f"g++ -std=c++20 -O2 -march=native -fopenmp -w -isystem /usr/include/eigen3 -I{ROOT}/examples -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS"
+
+# The header, the text and what replaces it, and the test file.
+MUTANTS = [
+    ("steppers/tables/rkn12.hpp", "1.945554823782615842394388", "1.945554823782615842494388", "high_precision"),
+    ("steppers/tables/gauss_legendre.hpp", "0.006280831147030473980609", "0.006280831147030473990609", "high_precision"),
+    ("steppers/tables/splitting.hpp", '"0.0414649985182624", "0.123229775946271", "0.198128671918067"',
+     '"0.0414659985182624", "0.123229775946271", "0.198127671918067"', "high_order"),
+    ("core/trigonometry.hpp", "1.6058976317088252e-10", "1.6059976317088252e-10", "scalars"),
+    ("forces/drag.hpp", "return -fluid_density", "return fluid_density", "forces"),
+    ("forces/lennard_jones.hpp", "(sixth - 1) / 12", "(sixth + 1) / 12", "forces"),
+    ("forces/central.hpp", "select(coupled, times_coupling<Law>(a, weight * unit), S(0))", "times_coupling<Law>(a, weight * unit)", "pair_loops"),
+    ("forces/neighbor_list.hpp", "skin_ * skin_ * T(0.249)", "skin_ * skin_ * T(0.999)", "neighbors"),
+    ("forces/swarm.hpp", "select(wanted, S(1), S(0))", "S(1)", "neighbors"),
+    ("parallel/member_engine.hpp", "moving && excess <= 1;", "moving && excess <= 1e6;", "ensemble"),
+]
+
+
+def noticed(numbered):
+    number, (header, old, new, test) = numbered
+    folder = WORK / str(number)
+    shutil.copytree(ROOT / "include", folder, dirs_exist_ok=True)
+    path = folder / "impetus" / header
+    text = path.read_text(encoding="utf-8")
+    if text.count(old) != 1:
+        sys.exit(f"{header} must hold this once: {old}")
+    path.write_text(text.replace(old, new), encoding="utf-8")
+    subprocess.run(f"{COMPILE} -I. {ROOT}/tests/{test}.cpp ../main.o", shell=True, cwd=folder, check=True)
+    failed = subprocess.run(["./a.out", "--abort-after=1"], cwd=folder, capture_output=True).returncode != 0
+    print(f"{header}: {'noticed' if failed else 'NOT NOTICED'} by {test}.cpp", flush=True)
+    return failed
+
+
+WORK.mkdir(parents=True, exist_ok=True)
+subprocess.run(f"{COMPILE} -I{ROOT}/include -c {ROOT}/tests/main.cpp", shell=True, cwd=WORK, check=True)
+chosen = [mutant for mutant in MUTANTS if re.search(WANTED, mutant[0])]
+with ThreadPoolExecutor(os.cpu_count()) as pool:
+    sys.exit(0 if chosen and all(list(pool.map(noticed, enumerate(chosen)))) else 1)
