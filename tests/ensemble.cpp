@@ -55,6 +55,16 @@ TEST_CASE_TEMPLATE("Members with their own starts and parameters follow the clos
   }
 }
 
+TEST_CASE("Each member repeats a step that errs too much for it") {
+  const auto outcomes = ensemble(bead(1), sweep(faulty, std::vector{1e-3, 0.1, 0.5, 1.0, 9.0}),
+                                 Dopri5{.tolerance = 1e-11, .first_step = 0.4}, 0.4, place);
+  CHECK(outcomes[0].value() == near(std::cos(0.4 * std::sqrt(1e-3)), 1e-10));
+  CHECK(outcomes[1].value() == near(std::cos(0.4 * std::sqrt(0.1)), 1e-10));
+  CHECK(outcomes[2].value() == near(std::cos(0.4 * std::sqrt(0.5)), 1e-10));
+  CHECK(outcomes[3].value() == near(std::cos(0.4), 1e-10));
+  CHECK(outcomes[4].value() == near(std::cos(1.2), 1e-10));
+}
+
 TEST_CASE("Members share lanes, each with its own step, and a failure spoils no other") {
   std::vector<double> k(members, 1);
   k[3] = 1e4;

@@ -88,6 +88,14 @@ TEST_CASE("A Lorentz force is written with vec and cross") {
   CHECK((accelerations(state, lorentz).row(8).transpose() - right).norm() < 1e-15);
 }
 
+TEST_CASE("A tracer at the place of another body adds nothing to the energy") {
+  Space state;
+  state.add({.mass = 2});
+  state.add({.mass = 0});
+  state.add({.mass = 3, .position = {2, 0, 0}});
+  CHECK(energy(state, all_pairs(NewtonGravity{.G = 1})).potential == near(-3, 1e-15));
+}
+
 TEST_CASE("A law that tells its two bodies apart is refused") {
   const auto one_sided = [](const auto& p) { return -p.b.mass / p.r2; };
   CHECK_REFUSED("the same with a and b exchanged",

@@ -87,6 +87,17 @@ TEST_CASE("A list misses no pair, however its bodies move between calls") {
   }
 }
 
+TEST_CASE("Two bodies that close head-on from just past the skin are not missed") {
+  Space state;
+  state.add({});
+  state.add({.position = {2.51, 0, 0}});
+  Evaluator evaluate(state, neighbors(2, spring, {.skin = 0.5}));
+  CHECK(evaluate(state).isZero(0));
+  state.set_position(0, {0.26, 0, 0});
+  state.set_position(1, {2.25, 0, 0});
+  CHECK(evaluate(state)(1, 0) == near(2 * (5 - 1.99), 1e-14));
+}
+
 TEST_CASE("Threads, an outlier, exclusions and only() leave the sums right") {
   Space state = random_state<Space>(1100);
   state.set_position(7, {1e12, 0, -1e15});

@@ -16,6 +16,7 @@ struct Units {
 template <class S>
 auto system_of(const Few& state, const std::vector<Index>& order, const Units& u = {}) {
   std::vector<Bond> ring;
+  ring.reserve(order.size());
   for (std::size_t k = 0; k < order.size(); ++k)
     ring.push_back({order[k], order[(k + 1) % order.size()]});
   const double cube = u.length * u.length * u.length / (u.time * u.time);

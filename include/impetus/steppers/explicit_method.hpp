@@ -96,7 +96,7 @@ class ExplicitWorker {
 
     if constexpr (Table.embedded_order > 0) {
       if (interval.tolerance > 0) {
-        const Error error = estimate<shape.error.q, shape.error.v>(table.error, h, k);
+        Error error = estimate<shape.error.q, shape.error.v>(table.error, h, k);
         if constexpr (coarse_gap(Table) > 0) {
           const Error coarse =
               estimate<shape.coarse_error.q, shape.coarse_error.v>(table.coarse_error, h, k);
