@@ -82,7 +82,10 @@ TEST_CASE("Tracers feel gravity wherever they stand among the bodies") {
 }
 
 TEST_CASE("A user's law gives the same force in each of its forms") {
-  const auto state = random_state<Space>(21);
+  Index count = 0;
+  SUBCASE("few bodies") { count = 7; }
+  SUBCASE("many bodies") { count = 21; }
+  const auto state = random_state<Space>(count);
   const auto error = [&](auto law) {
     return gravity_error(state, accelerations(state, all_pairs(law)));
   };
@@ -90,36 +93,41 @@ TEST_CASE("A user's law gives the same force in each of its forms") {
   CHECK(error([](const Pair<double, 3>& p) { return -p.a.mass * p.b.mass / std::pow(p.r, 2); }) <
         1e-15);
   CHECK(error(per_unit_mass([](const auto& p) { return -pow(p.inv_r, 3); })) < 4e-15);
-  std::vector<double> own(21);
-  for (Index i = 0; i < 21; ++i) own[i] = state.mass(i);
+  std::vector<double> own(count);
+  for (Index i = 0; i < count; ++i) own[i] = state.mass(i);
   const auto from_array = [&](const auto& p) { return -p.a.of(own) * p.b.of(own) / p.r2; };
   CHECK(error(from_array) < 1e-15);
   CHECK(error(scalar(from_array)) < 1e-15);
-  own.pop_back();
-  CHECK_REFUSED("array of 20 values, but the state has 21", error(from_array));
+  own.resize(5);
+  CHECK_REFUSED("array of 5 values, but the state has " + std::to_string(count), error(from_array));
 }
 
 TEST_CASE("A law of the relative velocity is the same in all_pairs and in bonds") {
-  const auto state = random_state<Space>(19);
-  std::vector<Bond> every_pair;
-  for (Index k = 0; k < Index{19} * 19; ++k) {
-    if (k / 19 < k % 19) every_pair.push_back({k / 19, k % 19});
+  for (const Index n : {7, 19}) {
+    const auto state = random_state<Space>(n);
+    std::vector<Bond> every_pair;
+    for (Index k = 0; k < n * n; ++k) {
+      if (k / n < k % n) every_pair.push_back({k / n, k % n});
+    }
+    const Damper law{.coefficient = 2};
+    CHECK(
+        agree(accelerations(state, all_pairs(law)), accelerations(state, bonds(every_pair, law))));
   }
-  const Damper law{.coefficient = 2};
-  CHECK(agree(accelerations(state, all_pairs(law)), accelerations(state, bonds(every_pair, law))));
 }
 
 TEST_SUITE_END();
 
 TEST_CASE("only hides the other bodies from all pairs") {
-  const auto state = random_state<Space>(30);
-  const std::vector<Index> chosen{1, 4, 9, 10, 17, 29};
+  std::vector<Index> chosen;
+  SUBCASE("few bodies") { chosen = {0, 2, 3, 5, 7}; }
+  SUBCASE("many bodies") { chosen = {1, 4, 9, 10, 17, 29}; }
+  const auto state = random_state<Space>(chosen.back() + 1);
   Space alone;
   for (const Index i : chosen) alone.add(state.body(i));
   const auto gravity = all_pairs(NewtonGravity{.G = 1});
-  BodyMatrix<double, 3> right = BodyMatrix<double, 3>::Zero(30, 3);
+  BodyMatrix<double, 3> right = BodyMatrix<double, 3>::Zero(state.size(), 3);
   const auto among = accelerations(alone, gravity);
-  for (Index k = 0; k < 6; ++k) right.row(chosen[k]) = among.row(k);
+  for (Index k = 0; k < alone.size(); ++k) right.row(chosen[k]) = among.row(k);
   CHECK(agree(accelerations(state, only(chosen, gravity)), right));
   CHECK(energy(state, only(chosen, gravity)).potential ==
         near(energy(alone, gravity).potential, 1e-14));

@@ -112,6 +112,14 @@ struct AllPairs : ForceBase {
     const V view(time, q, v, properties);
     Out out(a, properties);
     const detail::PairKernel<Law, V> kernel(law, view);
+    // Wider packs would spend too many turns on a second block that is nearly empty.
+    if constexpr (Vectors::width == 2 || Vectors::width == 4) {
+      if (kernel.blocks() == 2) {
+        const auto both = kernel.two_blocks();
+        respond(view, out, 0, both[0]);
+        return respond(view, out, 1, both[1]);
+      }
+    }
     sums.gather(
         [&](auto& part_sums, Index part, Index parts) { kernel.run(part_sums, part, parts); }, time,
         q);

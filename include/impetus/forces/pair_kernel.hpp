@@ -32,22 +32,21 @@ class PairKernel {
   IMPETUS_DETAIL_INLINE Vec<L, dim> within(Index index) const {
     Block block;
     read_block(block, index);
-    const int ring = Access::lanes(block.moving.body).ring;
-    Vec<L, dim> sum = zero();
-    for (int shift = 1; 2 * shift <= ring; ++shift) {
-      Block turned;
-      turn(turned, block, ring, shift);
-      const auto effect =
-          interact(law_, block.moving, turned.moving, 0, block.included > 0 && turned.included > 0);
-      for_axes<dim>([&](int axis) {
-        sum.data()[axis] = mul_add(effect.on_a, effect.apart.data()[axis], sum.data()[axis]);
-      });
-      if (2 * shift == ring) break;  // Half a turn meets each pair from both of its ends.
-      for_axes<dim>([&](int axis) {
-        sum.data()[axis] -= rotate(effect.on_b * effect.apart.data()[axis], ring, ring - shift);
-      });
+    return within(block, Access::lanes(block.moving.body).ring);
+  }
+
+  /// The sums of a state of two blocks, which meet by turning the first and so stay in registers.
+  IMPETUS_DETAIL_INLINE std::array<Vec<L, dim>, 2> two_blocks() const {
+    Block first;
+    Block second;
+    read_block(first, 0);
+    read_block(second, 1);
+    std::array<Vec<L, dim>, 2> sums{within(first, width),
+                                    within(second, Access::lanes(second.moving.body).ring)};
+    for (int shift = 0; shift < width; ++shift) {
+      react(sums[0], meet(sums[1], second, first, width, shift), width, shift);
     }
-    return sum;
+    return sums;
   }
 
   /// Sets `sums` to the share of every `parts`-th block, from block `part` on.
@@ -93,6 +92,38 @@ class PairKernel {
     });
     Access::lanes(to.moving.body) = {Access::lanes(from.moving.body).first, ring, shift};
     to.included = turned(from.included);
+  }
+
+  IMPETUS_DETAIL_INLINE Vec<L, dim> within(const Block& block, int ring) const {
+    Vec<L, dim> sum = zero();
+    for (int shift = 1; 2 * shift <= ring; ++shift) {
+      const auto effect = meet(sum, block, block, ring, shift);
+      if (2 * shift == ring) break;  // Half a turn meets each pair from both of its ends.
+      react(sum, effect, ring, shift);
+    }
+    return sum;
+  }
+
+  /// Adds to `sum` what `block` takes from `other`, turned by `shift`.
+  IMPETUS_DETAIL_INLINE Interaction<L, dim> meet(Vec<L, dim>& sum, const Block& block,
+                                                 const Block& other, int ring, int shift) const {
+    Block turned;
+    turn(turned, other, ring, shift);
+    const auto effect =
+        interact(law_, block.moving, turned.moving, 0, block.included > 0 && turned.included > 0);
+    for_axes<dim>([&](int axis) {
+      sum.data()[axis] = mul_add(effect.on_a, effect.apart.data()[axis], sum.data()[axis]);
+    });
+    return effect;
+  }
+
+  /// Adds to `sum` what the block that was turned takes in return.
+  IMPETUS_DETAIL_INLINE static void react(Vec<L, dim>& sum, const Interaction<L, dim>& effect,
+                                          int ring, int shift) {
+    for_axes<dim>([&](int axis) {
+      sum.data()[axis] -=
+          rotate(effect.on_b * effect.apart.data()[axis], ring, shift == 0 ? 0 : ring - shift);
+    });
   }
 
   /// Adds the pairs between block `index` and the blocks from `first` up to `last`.
