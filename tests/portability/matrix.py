@@ -38,8 +38,13 @@ TOURS = {
 
 MPI = subprocess.getoutput("mpicxx --showme:compile").replace("-I", "-isystem ") + " -DOMPI_SKIP_MPICXX"
 HEADERS = sorted(ROOT.glob("include/impetus/**/*.hpp"))
-CHECKS = {name: f"{compiler} {STRICT} -O2 {ROOT}/tests/portability/tour.cpp -o tour && OMP_NUM_THREADS=3 {runner} ./tour"
-          for name, (compiler, runner, _) in TOURS.items()}
+CHECKS = {}
+for name, (compiler, runner, needed) in TOURS.items():
+    build = f"{compiler} {STRICT} -O3 {ROOT}/tests/portability/tour.cpp -o tour"
+    if needed in Path("/proc/cpuinfo").read_text(encoding="utf-8"):
+        CHECKS[name] = f"{build} && OMP_NUM_THREADS=3 {runner} ./tour"
+    else:
+        CHECKS[f"{name}, built but not run, since this processor lacks {needed}"] = build
 CHECKS["two files link"] = (
     f"echo 'int main() {{}}' | cat - {ROOT}/include/impetus/io.hpp | grep -v pragma > a.cpp && grep -v main a.cpp > b.cpp && "
     f"g++ {STRICT} {DEBIAN} a.cpp b.cpp")
@@ -51,10 +56,6 @@ for header in HEADERS:
 
 
 def passes(name):
-    needed = TOURS.get(name, ("", "", ""))[2]
-    if needed not in Path("/proc/cpuinfo").read_text(encoding="utf-8"):
-        print(f"{name}: not run, since this processor lacks {needed}")
-        return True
     folder = WORK / re.sub(r"\W+", "_", name)
     folder.mkdir(parents=True, exist_ok=True)
     result = subprocess.run(CHECKS[name], shell=True, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)

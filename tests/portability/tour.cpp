@@ -63,6 +63,8 @@ int main() {
   Recorder recorder{bob};
   checks.compare("an event", sim.advance_to(9, every(0.1, recorder)).time, period / 4, 1e-12);
   write_html("tour.html", {.animations = {{recorder}}});
+  write_csv("tour.csv", recorder);
+  write_xyz("tour.xyz", recorder);
   save_checkpoint("tour.checkpoint", sim);
   load_checkpoint("tour.checkpoint", sim);
 

@@ -150,12 +150,12 @@ class Animation {
       return direction((p.as<double, 3>() - middle) / unit);
     };
     const auto link = [&](const Link& l) {
-      return "[" + exact_text(slot(l.body)) + "," +
+      return '[' + exact_text(slot(l.body)) + "," +
              (l.to ? exact_text(slot(*l.to)) : point(l.anchor)) + "]";
     };
     const auto wall = [&](const Wall<>& w) {
       require_positive("the length of Wall.normal", w.normal.as<double, 3>().norm());
-      return "[" + direction(w.normal.as<double, 3>().normalized()) + "," + point(w.point) + "]";
+      return '[' + direction(w.normal.as<double, 3>().normalized()) + "," + point(w.point) + "]";
     };
     const auto by_body = [&](const std::vector<std::string>& texts) {
       return json_list(ids_, [&](std::int64_t id) {

@@ -132,15 +132,15 @@ class Figure {
     std::string grid;
     std::string labels;
     for (const auto& [pixel, label] : x_.ticks()) {
-      grid += "M" + at(pixel) + " " + at(top) + "V" + at(bottom);
+      grid += 'M' + at(pixel) + " " + at(top) + "V" + at(bottom);
       labels += text(pixel, bottom + 18, "middle", label);
     }
     for (const auto& [pixel, label] : y_.ticks()) {
-      grid += "M" + at(left) + " " + at(pixel) + "H" + at(right);
+      grid += 'M' + at(left) + " " + at(pixel) + "H" + at(right);
       labels += text(left - 6, pixel + 4, "end", label);
     }
     return path(grid, "currentColor", 1, 0.12) +
-           path("M" + at(left) + " " + at(top) + "V" + at(bottom) + "H" + at(right), "currentColor",
+           path('M' + at(left) + " " + at(top) + "V" + at(bottom) + "H" + at(right), "currentColor",
                 1, 0.6) +
            labels + text((left + right) / 2, bottom + 38, "middle", caption(plot_.x, x_)) +
            text(-(top + bottom) / 2, 15, "middle", caption(plot_.y, y_),
@@ -157,8 +157,8 @@ class Figure {
       if (!joined) continue;
       const std::string point =
           at(x_.pixel(series.x.numbers()[k])) + " " + at(y_.pixel(series.y.numbers()[k]));
-      line += from_last ? "L" + point : "M" + point + "h0";
-      dots += "M" + point + "h0";
+      line += from_last ? 'L' + point : 'M' + point + "h0";
+      dots += 'M' + point + "h0";
     }
     const char* color = colors[s % colors.size()];
     const double dot = series.style != Style::scatter ? 3.5 : kept_[s].size() > 500 ? 1.5 : 6;
@@ -179,7 +179,7 @@ class Figure {
         height += 19;
       }
       const bool dot = series.style == Style::scatter;
-      entries += path("M" + at(dot ? x + 7 : x) + " " + at(height - 13) + (dot ? "h0" : "h14"),
+      entries += path('M' + at(dot ? x + 7 : x) + " " + at(height - 13) + (dot ? "h0" : "h14"),
                       colors[s % colors.size()], dot ? 7 : 3) +
                  text(x + 20, height - 9, "start", markup_text(series.name));
       x += room;

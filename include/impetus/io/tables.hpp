@@ -19,7 +19,8 @@ class CsvWriter {
         columns_(columns()),
         file_(path, "wb") {
     std::string header;
-    for (const std::string& name : columns_) header += (header.empty() ? "" : ",") + cell(name);
+    for (const std::string& name : columns_)
+      header.append(header.empty() ? "" : ",").append(cell(name));
     file_.write(header + "\n");
   }
 

@@ -87,7 +87,7 @@ inline std::string json_text(std::string_view text) {
 template <class Items, class TextOf>
 std::string json_list(const Items& items, TextOf text_of) {
   std::string list = "[";
-  for (const auto& item : items) list += (list.size() > 1 ? "," : "") + text_of(item);
+  for (const auto& item : items) list.append(list.size() > 1 ? "," : "").append(text_of(item));
   return list + "]";
 }
 
