@@ -19,11 +19,11 @@ foreach(name IN LISTS few_bodies research)
   impetus_add_program(${name} EXCLUDE_FROM_ALL ${name}.cpp)
   list(APPEND demo_commands COMMAND ${CMAKE_COMMAND} -E echo "== ${name}" COMMAND ${name})
 
-  # An example that writes a page is listed under the comment that opens it.
+  # An example that writes a page is listed with that page's title and the comment that opens it.
   file(READ ${name}.cpp source)
-  if(source MATCHES "write_html" AND source MATCHES "^(//[^#]*)")
+  if(source MATCHES [[^(//[^#]*).*(Page page|write_html[^{]*){[^.]*\.title = "([^"]*)"]])
+    set(title "${CMAKE_MATCH_3}")
     string(REPLACE "//" "" about "${CMAKE_MATCH_1}")
-    string(REPLACE "_" " " title ${name})
     string(APPEND entries "<dt><a href=\"${name}.html\">${title}</a></dt><dd>${about}</dd>\n")
   endif()
 endforeach()

@@ -53,6 +53,7 @@ int main() {
                         {"Diffusion",
                          {"time"},
                          {"mean square displacement", "σ²"},
-                         {series("atoms", "moved")}}}});
+                         {series("atoms", "moved")}}},
+              .time_unit = ""});
   return checks.exit_code();
 }

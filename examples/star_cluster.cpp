@@ -50,6 +50,7 @@ int main() {
                   {"time"},
                   {"value"},
                   {{"-2 K / W", recorder.times(), ratio},
-                   {"half-mass radius", recorder.times(), radius}}}}});
+                   {"half-mass radius", recorder.times(), radius}}}},
+       .time_unit = ""});
   return checks.exit_code();
 }

@@ -87,15 +87,14 @@ TEST_CASE("A list misses no pair, however its bodies move between calls") {
   }
 }
 
-TEST_CASE("Two bodies that close head-on from just past the skin are not missed") {
+TEST_CASE("Two clumps that close head-on from just past the skin are not missed") {
+  constexpr Index clump = 32;  // Whole packs, since bodies that share a pack always meet.
   Space state;
-  state.add({});
-  state.add({.position = {2.51, 0, 0}});
+  for (Index i = 0; i < 2 * clump; ++i) state.add({.position = {i < clump ? 0 : 2.51, 0, 0}});
   Evaluator evaluate(state, neighbors(2, spring, {.skin = 0.5}));
   CHECK(evaluate(state).isZero(0));
-  state.set_position(0, {0.26, 0, 0});
-  state.set_position(1, {2.25, 0, 0});
-  CHECK(evaluate(state)(1, 0) == near(2 * (5 - 1.99), 1e-14));
+  for (Index i = 0; i < 2 * clump; ++i) state.set_position(i, {i < clump ? 0.26 : 2.25, 0, 0});
+  CHECK(evaluate(state)(clump, 0) == near(clump * 2 * (5 - 1.99), 1e-12));
 }
 
 TEST_CASE("Threads, an outlier, exclusions and only() leave the sums right") {
