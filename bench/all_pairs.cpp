@@ -63,8 +63,9 @@ void add_ours(const std::string& name, int count, F force, int threads = 1) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  double G = 1.5;
-  benchmark::DoNotOptimize(G);
+  // GCC 12 can lose a double that is passed to DoNotOptimize.
+  const volatile double unknown = 1.5;
+  const double G = unknown;
   const auto gravity = all_pairs(NewtonGravity{.G = G});
   const auto lambda =
       all_pairs([G](const auto& p) { return -G * p.a.mass * p.b.mass * p.inv_r * p.inv_r; });

@@ -11,6 +11,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -47,11 +48,13 @@ def lammps_melt():
 
 def measure(program, only):
     output = program.with_suffix(".json")
-    subprocess.run(
+    result = subprocess.run(
         [program, f"--benchmark_out={output}", f"--benchmark_filter={only}",
          "--benchmark_repetitions=7", "--benchmark_min_time=0.03",
          "--benchmark_enable_random_interleaving=true"],
-        check=True, capture_output=True, cwd=program.parent)
+        capture_output=True, text=True, cwd=program.parent)
+    if result.returncode != 0:
+        sys.exit(f"{program.name} failed:\n{result.stderr}")
     runs = json.loads(output.read_text(encoding="utf-8"))["benchmarks"]
     cases = {}
     for run in sorted(runs, key=lambda run: run["family_index"]):
