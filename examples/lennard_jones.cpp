@@ -47,11 +47,11 @@ int main() {
                       "grows steadily.",
               .animations = {{recorder, {.length_unit = "σ"}}},
               .plots = {{"Energy of an atom",
-                         {"time"},
+                         time_axis(""),
                          {"energy", "ε"},
                          {series("kinetic", "kinetic"), series("change of the total", "total")}},
                         {"Diffusion",
-                         {"time"},
+                         time_axis(""),
                          {"mean square displacement", "σ²"},
                          {series("atoms", "moved")}}},
               .time_unit = ""});

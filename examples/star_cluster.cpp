@@ -47,7 +47,7 @@ int main() {
        .text = "Every star moves, and the cluster keeps its shape. Lengths are in scale radii.",
        .animations = {{recorder, {.length_unit = ""}}},
        .plots = {{"Equilibrium",
-                  {"time"},
+                  time_axis(""),
                   {"value"},
                   {{"-2 K / W", recorder.times(), ratio},
                    {"half-mass radius", recorder.times(), radius}}}},
