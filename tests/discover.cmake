@@ -1,5 +1,11 @@
 # Makes each test case a test of ctest, labeled with its suite. A test that asserts nothing fails.
 set(program "$<TARGET_FILE:tests>")
+if(NOT EXISTS "${program}")
+  # Other tests can still run, and a run of these fails.
+  add_test(tests.not_built "${program}")
+  set_tests_properties(tests.not_built PROPERTIES LABELS "accuracy;ensemble;unit")
+  return()
+endif()
 foreach(suite accuracy ensemble unit)
   set(filter --test-suite=${suite})
   if(suite STREQUAL "unit")
