@@ -98,8 +98,10 @@ TEST_CASE("A user's law gives the same force in each of its forms") {
   const auto from_array = [&](const auto& p) { return -p.a.of(own) * p.b.of(own) / p.r2; };
   CHECK(error(from_array) < 1e-15);
   CHECK(error(scalar(from_array)) < 1e-15);
-  own.resize(5);
-  CHECK_REFUSED("array of 5 values, but the state has " + std::to_string(count), error(from_array));
+  own.pop_back();
+  CHECK_REFUSED(count == 7 ? "array of 6 values, but the state has 7"
+                           : "array of 20 values, but the state has 21",
+                error(from_array));
 }
 
 TEST_CASE("A law of the relative velocity is the same in all_pairs and in bonds") {
