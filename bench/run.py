@@ -48,13 +48,11 @@ def lammps_melt():
 
 def measure(program, only):
     output = program.with_suffix(".json")
-    result = subprocess.run(
+    subprocess.run(
         [program, f"--benchmark_out={output}", f"--benchmark_filter={only}",
          "--benchmark_repetitions=7", "--benchmark_min_time=0.03",
          "--benchmark_enable_random_interleaving=true"],
-        capture_output=True, text=True, cwd=program.parent)
-    if result.returncode != 0:
-        sys.exit(f"{program.name} failed:\n{result.stderr}")
+        check=True, capture_output=True, text=True, cwd=program.parent)
     runs = json.loads(output.read_text(encoding="utf-8"))["benchmarks"]
     cases = {}
     for run in sorted(runs, key=lambda run: run["family_index"]):
@@ -130,4 +128,7 @@ def main():
 
 
 if __name__ == "__main__":
-    main()
+    try:
+        main()
+    except subprocess.CalledProcessError as error:
+        sys.exit(f"{error}\n{error.stderr or ''}")
