@@ -38,6 +38,7 @@ TOURS = {
 
 MPI = subprocess.getoutput("mpicxx --showme:compile").replace("-I", "-isystem ") + " -DOMPI_SKIP_MPICXX"
 HEADERS = sorted(ROOT.glob("include/impetus/**/*.hpp"))
+# At -O3 GCC 12 warns falsely of "x" + std::string(...), so the headers write 'x' there, or append.
 CHECKS = {}
 for name, (compiler, runner, needed) in TOURS.items():
     build = f"{compiler} {STRICT} -O3 {ROOT}/tests/portability/tour.cpp -o tour"
