@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/core/state.hpp>
+#include <impetus/state/state.hpp>
 
 namespace impetus {
 

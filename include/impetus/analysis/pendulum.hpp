@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/pendulum.hpp>
+#include <impetus/laws/pendulum.hpp>
 
 namespace impetus {
 

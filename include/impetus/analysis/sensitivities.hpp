@@ -1,8 +1,8 @@
 #pragma once
 
-#include <impetus/core/convert.hpp>
-#include <impetus/core/dual.hpp>
+#include <impetus/numeric/dual.hpp>
 #include <impetus/simulation/simulation.hpp>
+#include <impetus/state/convert.hpp>
 
 namespace impetus {
 

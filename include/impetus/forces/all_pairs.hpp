@@ -1,7 +1,7 @@
 #pragma once
 
-#include <impetus/core/threads.hpp>
-#include <impetus/forces/pair_kernel.hpp>
+#include <impetus/forces/kernels/pair_kernel.hpp>
+#include <impetus/numeric/threads.hpp>
 
 namespace impetus {
 namespace detail {

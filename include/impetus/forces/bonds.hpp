@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/central.hpp>
+#include <impetus/forces/kernels/central.hpp>
 
 namespace impetus {
 

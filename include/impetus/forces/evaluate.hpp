@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/central.hpp>
+#include <impetus/forces/kernels/central.hpp>
 #include <impetus/forces/per_body.hpp>
 
 // What a force does at one state, asked directly.

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <impetus/forces/all_pairs.hpp>
-#include <impetus/forces/multipole/solver.hpp>
+#include <impetus/forces/kernels/multipole/solver.hpp>
 
 namespace impetus {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/neighbor_sums.hpp>
+#include <impetus/forces/kernels/neighbor_sums.hpp>
 
 namespace impetus {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/core/force.hpp>
+#include <impetus/forces/force.hpp>
 
 namespace impetus {
 

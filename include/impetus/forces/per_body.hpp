@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/law.hpp>
+#include <impetus/laws/law.hpp>
 
 namespace impetus {
 namespace detail {

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <bit>
+#include <impetus/contacts/collisions.hpp>
 #include <impetus/io/recorder.hpp>
 #include <impetus/io/text.hpp>
-#include <impetus/simulation/collisions/collisions.hpp>
 
 namespace impetus {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <impetus/core/field.hpp>
 #include <impetus/io/text.hpp>
+#include <impetus/state/field.hpp>
 
 namespace impetus {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <functional>
-#include <impetus/core/state.hpp>
+#include <impetus/state/state.hpp>
 
 namespace impetus {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/core/errors.hpp>
+#include <impetus/numeric/errors.hpp>
 #include <vector>
 
 namespace impetus {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <charconv>
-#include <impetus/core/errors.hpp>
+#include <impetus/numeric/errors.hpp>
 #include <locale>
 #include <sstream>
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <atomic>
-#include <impetus/core/threads.hpp>
+#include <impetus/numeric/threads.hpp>
 #include <impetus/parallel/jobs.hpp>
 #include <mutex>
 

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <impetus/core/convert.hpp>
 #include <impetus/parallel/member_engine.hpp>
 #include <impetus/parallel/outcome.hpp>
 #include <impetus/parallel/sweep.hpp>
 #include <impetus/simulation/simulation.hpp>
+#include <impetus/state/convert.hpp>
 #include <memory>
 #include <span>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <impetus/forces/arguments.hpp>
-#include <impetus/simulation/engine.hpp>
+#include <impetus/laws/arguments.hpp>
+#include <impetus/stepping/engine.hpp>
 
 namespace impetus::detail {
 

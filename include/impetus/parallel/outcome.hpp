@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/simulation/report.hpp>
+#include <impetus/stepping/report.hpp>
 
 namespace impetus {
 

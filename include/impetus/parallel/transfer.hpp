@@ -1,8 +1,8 @@
 #pragma once
 
 #include <cstring>
-#include <impetus/core/state.hpp>
 #include <impetus/parallel/outcome.hpp>
+#include <impetus/state/state.hpp>
 
 // Results as bytes, between processes of one build.
 namespace impetus::detail {

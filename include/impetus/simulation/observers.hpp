@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/simulation/clock.hpp>
+#include <impetus/stepping/clock.hpp>
 #include <vector>
 
 namespace impetus {

@@ -1,11 +1,11 @@
 #pragma once
 
+#include <impetus/events/breakpoints.hpp>
+#include <impetus/events/dispatcher.hpp>
 #include <impetus/forces/evaluate.hpp>
-#include <impetus/simulation/breakpoints.hpp>
-#include <impetus/simulation/events/dispatcher.hpp>
-#include <impetus/simulation/motion.hpp>
 #include <impetus/simulation/observers.hpp>
 #include <impetus/steppers/adaptive.hpp>
+#include <impetus/stepping/motion.hpp>
 #include <tuple>
 
 namespace impetus {

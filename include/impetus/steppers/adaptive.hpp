@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/core/force.hpp>
+#include <impetus/forces/force.hpp>
 #include <impetus/steppers/gauss_legendre.hpp>
 #include <impetus/steppers/runge_kutta.hpp>
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/core/math.hpp>
+#include <impetus/numeric/math.hpp>
 
 namespace impetus {
 namespace detail {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <bit>
-#include <impetus/core/method.hpp>
+#include <impetus/steppers/method.hpp>
 #include <impetus/steppers/tableau.hpp>
 
 namespace impetus {

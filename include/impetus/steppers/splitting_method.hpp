@@ -1,7 +1,7 @@
 #pragma once
 
-#include <impetus/core/method.hpp>
 #include <impetus/steppers/coefficient.hpp>
+#include <impetus/steppers/method.hpp>
 
 namespace impetus {
 

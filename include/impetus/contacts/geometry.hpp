@@ -1,0 +1,181 @@
+#pragma once
+
+#include <impetus/contacts/collisions.hpp>
+#include <impetus/spatial/box_search.hpp>
+#include <impetus/stepping/clock.hpp>
+#include <impetus/stepping/knot.hpp>
+#include <numeric>
+
+// Which bodies and walls are near each other, and how near.
+namespace impetus::detail {
+
+/// Two bodies, or a body and a wall. Their order is that in which impulses are applied.
+struct Contact {
+  bool wall;
+  Index a;
+  Index b;
+  friend auto operator<=>(const Contact&, const Contact&) = default;
+};
+
+template <class S>
+class Geometry {
+  using T = typename S::Value;
+  static constexpr int dim = S::dimensions;
+  using Vector = Vec<T, dim>;
+  using Vectors = typename Knot<S>::Vectors;
+  using Bodies = Properties<T, S::capacity>;
+
+ public:
+  struct Separation {
+    Vector normal;  ///< toward a
+    T gap;
+    T curvature;  ///< one over the distance of the centers, or 0 at a wall
+  };
+
+  template <class U>
+  explicit Geometry(const std::vector<Wall<U>>& walls) {
+    for (const Wall<U>& wall : walls) {
+      wall.normal.check("Wall.normal", dim);
+      wall.point.check("Wall.point", dim);
+      const Vector normal = wall.normal.template as<T, dim>();
+      const T length = sqrt(dot(normal, normal));
+      require_positive("the length of Wall.normal", length);
+      planes_.push_back({scaled(T(1 / length), normal), wall.point.template as<T, dim>()});
+    }
+  }
+
+  Index walls() const { return std::ssize(planes_); }
+  const Vector& normal(Index wall) const { return planes_[wall].normal; }
+  T height(Index wall, const Vector& x) const {
+    return dot(normal(wall), difference(x, planes_[wall].point));
+  }
+
+  static bool can_collide(Index a, Index b, const Bodies& bodies) {
+    return bodies.mobile(a) + bodies.mobile(b) > 0 && bodies.radius(a) + bodies.radius(b) > 0;
+  }
+
+  /// Of those above zero. It is infinite if there is none, and so is `shortest_period`.
+  static T smallest_radius(const Bodies& bodies) {
+    T least = std::numeric_limits<T>::infinity();
+    for (Index i = 0; i < bodies.count; ++i)
+      least = bodies.radius(i) > 0 ? min(least, bodies.radius(i)) : least;
+    return least;
+  }
+  static T shortest_period(const Bodies& bodies) {
+    T least = std::numeric_limits<T>::infinity();
+    for (const T& period : bodies.box) least = period > 0 ? min(least, period) : least;
+    return least;
+  }
+
+  /// Refuses what does not fit a periodic box.
+  void check(const Bodies& bodies) const {
+    for (Index i = 0; i < bodies.count; ++i) {
+      if (4 * bodies.radius(i) > shortest_period(bodies)) {
+        refuse("radius of body ", i, " is ", bodies.radius(i),
+               ", but for collisions must not exceed a quarter of the periodic box.");
+      }
+    }
+    for (Index k = 0; k < walls() * dim; ++k) {
+      if (normal(k / dim)[k % dim] != 0 && bodies.box[k % dim] > 0) {
+        refuse("wall ", k / dim, " lies across axis ", k % dim,
+               ", which is periodic. Give the box a length of 0 there.");
+      }
+    }
+  }
+
+  /// Body a's entry of a field, less b's.
+  static Vector relative(const Contact& c, const Vectors& field) {
+    const Vector own = read_vec<T>(field, c.a);
+    return c.wall ? own : difference(own, read_vec<T>(field, c.b));
+  }
+
+  Separation separation(const Contact& c, const Vectors& q, const Bodies& bodies) const {
+    if (c.wall) return {normal(c.b), height(c.b, relative(c, q)) - bodies.radius(c.a), 0};
+    const Vector apart = bodies.shortest(relative(c, q));
+    const T distance = sqrt(dot(apart, apart));
+    return {scaled(T(1 / distance), apart), distance - (bodies.radius(c.a) + bodies.radius(c.b)),
+            1 / distance};
+  }
+
+  /// The gap near contact, in a form that is a polynomial in free flight. The search for roots then
+  /// sees the closest approach however long the step.
+  T smooth_gap(const Contact& c, const Vectors& q, const Bodies& bodies) const {
+    if (c.wall) return separation(c, q, bodies).gap;
+    const Vector apart = bodies.shortest(relative(c, q));
+    const T reach = bodies.radius(c.a) + bodies.radius(c.b);
+    return (dot(apart, apart) - reach * reach) / (2 * reach);
+  }
+
+  /// The size of the numbers whose difference is a gap.
+  T extent(const Contact& c, const Vectors& q, const Bodies& bodies) const {
+    const Vector other = c.wall ? planes_[c.b].point : read_vec<T>(q, c.b);
+    T largest = bodies.radius(c.a);
+    for (int axis = 0; axis < dim; ++axis)
+      largest = max(largest, max(abs(q(c.a, axis)), abs(other[axis])));
+    return largest;
+  }
+
+  /// Lists, in order, all that can come within `margin` between two knots, which may be one.
+  /// It gives up where a shorter stretch of time would do much better.
+  bool list_near(const Knot<S>& from, const Knot<S>& to, const Bodies& bodies, const T& margin,
+                 std::vector<Contact>& found) {
+    found.clear();
+    T longest = 0;
+    search_.enclose(from.q, bodies, [&](Index i, const T& /*spacing*/) {
+      const Box box = enclose(from, to, i, bodies.radius(i) + margin, longest);
+      for (Index wall = 0; wall < walls() && bodies.mobile(i) > 0; ++wall) {
+        const auto corner = [&](int axis) {
+          return normal(wall)[axis] > 0 ? box.low[axis] : box.high[axis];
+        };
+        if (height(wall, make_vec<T, dim>(corner)) <= 0) found.push_back({true, i, wall});
+      }
+      return box;
+    });
+    const T least = smallest_radius(bodies);
+    if (is_finite(least)) {
+      const bool divisible = abs(Time<T>(to.t - from.t)) > 16 * time_slack(from.t, to.t);
+      if (divisible && 8 * longest > shortest_period(bodies)) return false;
+      const std::size_t most = found.size() + 16 * bodies.count;
+      const bool listed = search_.for_pairs([&](Index i, Index j, const Vector& /*shift*/) {
+        if (can_collide(i, j, bodies)) found.push_back({false, std::min(i, j), std::max(i, j)});
+        return !(divisible && longest > least && found.size() > most);
+      });
+      if (!listed) return false;
+    }
+    std::sort(found.begin(), found.end());
+    found.erase(std::unique(found.begin(), found.end()), found.end());
+    return true;
+  }
+
+ private:
+  using Box = Bounds<T, dim>;
+
+  struct Plane {
+    Vector normal;
+    Vector point;
+  };
+
+  /// A box round a body's path. `longest` rises to the extent of that path.
+  static Box enclose(const Knot<S>& from, const Knot<S>& to, Index i, const T& radius, T& longest) {
+    const T h = static_cast<T>(to.t - from.t);
+    Box box;
+    for (int axis = 0; axis < dim; ++axis) {
+      const T& x0 = from.q(i, axis);
+      const T& x1 = to.q(i, axis);
+      // Over twice the most by which the quintic through both knots leaves their chord.
+      const T bulge =
+          (abs(T(h * from.v(i, axis) - (x1 - x0))) + abs(T(h * to.v(i, axis) - (x1 - x0)))) / 2 +
+          h * h * (abs(from.a(i, axis)) + abs(to.a(i, axis))) / 16;
+      const T rounding = T(1024 * epsilon<T>) * abs(x0);
+      box.low[axis] = min(x0, x1) - (radius + bulge + rounding);
+      box.high[axis] = max(x0, x1) + (radius + bulge + rounding);
+      longest = max(longest, T(abs(T(x1 - x0)) + 2 * bulge - rounding));
+    }
+    return box;
+  }
+
+  std::vector<Plane> planes_;
+  BoxSearch<T, dim> search_;
+};
+
+}  // namespace impetus::detail

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <impetus/forces/force.hpp>
+#include <iterator>
+
+// What a law is given: one body, or a pair.
+namespace impetus {
+namespace detail {
+
+/// Which body each lane of a pack holds: lane l has number first + (l + shift) % ring, or where the
+/// bodies have been sorted, that entry of `order`.
+struct BodyLanes {
+  Index first;
+  int ring;
+  int shift;
+  const Index* order = nullptr;
+
+  Index body(int lane) const {
+    const Index slot = first + (lane + shift) % ring;
+    return order != nullptr ? order[slot] : slot;
+  }
+};
+
+}  // namespace detail
+
+/// One body at a trial state. S is the state's scalar, or a pack of it.
+template <class S, int Dim>
+class BodyState {
+ public:
+  S time;
+  S mass;
+  Vec<S, Dim> position;
+  S charge;
+  S radius;
+
+  /// This body's entry in an array of the user's own, which holds one number for each body.
+  template <class Array>
+  S of(const Array& values) const {
+    if (static_cast<Index>(std::size(values)) != count_) {
+      detail::refuse("a law reads an array of ", static_cast<Index>(std::size(values)),
+                     " values, but the state has ", count_, " bodies.");
+    }
+    return entry<S>(std::data(values));
+  }
+
+ private:
+  friend struct detail::Access;
+
+  template <class L, class U>
+  IMPETUS_DETAIL_INLINE L entry(const U* values) const {
+    if constexpr (detail::is_dual<L> && !std::same_as<L, U>) {
+      return entry<typename L::Value>(values);
+    } else if constexpr (detail::is_pack<L> && std::is_arithmetic_v<U>) {
+      if (lanes_.order != nullptr) {
+        const Index* bodies = lanes_.order + lanes_.first;
+        return L::generate([&](int lane) { return values[bodies[lane < lanes_.ring ? lane : 0]]; });
+      }
+      const U* first = values + lanes_.first;
+      const Index real = std::min<Index>(lanes_.ring, count_ - lanes_.first);
+      const L run = real == L::size
+                        ? L::generate([&](int lane) { return first[lane]; })
+                        : L::generate([&](int lane) { return first[lane < real ? lane : 0]; });
+      return lanes_.shift == 0 ? run : detail::rotate(run, lanes_.ring, lanes_.shift);
+    } else {
+      return static_cast<L>(values[lanes_.body(0)]);
+    }
+  }
+
+  detail::BodyLanes lanes_;
+  Index count_;
+};
+
+/// Two bodies at a trial state. A field that a law does not read is not computed.
+template <class S, int Dim>
+struct Pair {
+  S r;                    ///< their distance, never zero in a force that is used
+  S r2;                   ///< its square
+  S inv_r;                ///< its reciprocal
+  Vec<S, Dim> direction;  ///< the unit vector from b to a
+  const BodyState<S, Dim>& a;
+  const BodyState<S, Dim>& b;
+  S time;
+  Index bond;  ///< in `bonds`, the pair's place in the list as it was given; otherwise 0
+};
+
+namespace detail {
+
+/// A body and its velocity, which a law sees only if it asks.
+template <class S, int Dim>
+struct Moving {
+  BodyState<S, Dim> body;
+  Vec<S, Dim> velocity;
+};
+
+/// Reads one body into every lane of L, or with `Packed` a block of bodies.
+template <class L, bool Packed, class V>
+IMPETUS_DETAIL_INLINE void load(Moving<L, V::dimensions>& to, const V& view, Index block) {
+  constexpr int width = Packed ? lane_count<L> : 1;
+  using Stored = std::conditional_t<Packed, L, typename V::Value>;
+  const auto& properties = Access::properties(view);
+  for_axes<V::dimensions>([&](int axis) {
+    to.body.position.data()[axis] = read<Stored>(Access::positions(view), block, axis);
+    to.velocity.data()[axis] = read<Stored>(Access::velocities(view), block, axis);
+  });
+  to.body.time = view.time();
+  to.body.mass = property<Packed>(properties.mass, block);
+  to.body.charge = property<Packed>(properties.charge, block);
+  to.body.radius = property<Packed>(properties.radius, block);
+  const Index ring = Packed ? std::min<Index>(width, view.size() - block * width) : 1;
+  Access::lanes(to.body) = {block * width, static_cast<int>(ring), 0};
+  Access::count(to.body) = view.size();
+}
+
+/// Sets each number of one body to `convert` of the same number of another.
+template <class A, class B, int Dim, class Convert>
+IMPETUS_DETAIL_INLINE void transform(BodyState<A, Dim>& to, const BodyState<B, Dim>& from,
+                                     Convert convert) {
+  for_axes<Dim>([&](int axis) { to.position.data()[axis] = convert(from.position.data()[axis]); });
+  to.time = convert(from.time);
+  to.mass = convert(from.mass);
+  to.charge = convert(from.charge);
+  to.radius = convert(from.radius);
+  Access::count(to) = Access::count(from);
+}
+
+template <class T, int Dim>
+Vec<T, Dim> vec_in_lane(const Vec<Pack<T>, Dim>& vector, int lane) {
+  return make_vec<T, Dim>([&](int axis) { return vector[axis][lane]; });
+}
+
+template <class T, int Dim>
+BodyState<T, Dim> body_in_lane(const BodyState<Pack<T>, Dim>& bodies, int lane) {
+  BodyState<T, Dim> body;
+  transform(body, bodies, [&](const Pack<T>& x) { return x[lane]; });
+  Access::lanes(body) = {Access::lanes(bodies).body(lane), 1, 0};
+  return body;
+}
+
+template <class Condition>
+bool holds_in_lane(const Condition& condition, [[maybe_unused]] int lane) {
+  if constexpr (std::same_as<Condition, bool>) {
+    return condition;
+  } else {
+    return select(condition, 1, 0)[lane] > 0;
+  }
+}
+
+}  // namespace detail
+}  // namespace impetus

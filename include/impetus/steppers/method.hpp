@@ -1,0 +1,150 @@
+#pragma once
+
+#include <impetus/numeric/measure.hpp>
+#include <impetus/state/field.hpp>
+#include <optional>
+
+// The contract between a simulation and an integration method.
+namespace impetus {
+
+/// The stretch of time that one step covers.
+template <class T>
+struct Interval {
+  Time<T> begin;
+  Time<T> end;  ///< where to evaluate the force for the step's end
+  T length;     ///< negative backwards in time
+  /// The relative tolerance in force, or 0 where no error estimate is wanted.
+  double tolerance = 0;
+
+  /// The time at the fraction c of the step.
+  Time<T> at(const T& c) const { return begin + static_cast<Time<T>>(c * length); }
+};
+
+namespace detail {
+
+/// For a method that carries nothing from one step to the next.
+struct NoMemory {
+  explicit NoMemory(Index /*bodies*/) {}
+  void archive(auto& /*ar*/) {}
+};
+
+/// One end of a step: positions, velocities, accelerations, and all else that the next step needs.
+template <class Vectors, class Memory = NoMemory>
+struct Point {
+  explicit Point(Index bodies) : q(bodies), v(bodies), a(bodies), memory(bodies) {}
+  Vectors q, v, a;
+  [[no_unique_address]] Memory memory;
+};
+
+template <class R>
+struct StepErrorIn {
+  R position = 0;
+  R velocity = 0;
+  bool converged = true;  ///< false if an implicit method could not solve its equations
+};
+
+template <class T>
+using StepErrorOf = StepErrorIn<Measure<T>>;
+
+}  // namespace detail
+
+/// What a step says of itself: the errors `position` and `velocity`, each the largest over all
+/// components, and whether it `converged`.
+using StepError = detail::StepErrorIn<double>;
+
+/// A one-step method for q'' = f(t, q, v). It has:
+/// - `order`, and `accepts_velocity`: whether it keeps that order when f depends on v;
+/// - optionally `error_order`: the power of h in its error estimate, if it can adapt;
+/// - optionally `takes_members = true`, if its worker runs on packs of an ensemble's members;
+/// - `template <class Vectors> class Worker`, made from the number of bodies, which holds scratch
+///   and has `StepError step(f, interval, from, to)`. That sets the fields `q`, `v` and `a` of
+///   `to`, from `from` alone; `f(t, q, v, a)` sets `a`. A worker may name a type `Memory`, to have
+///   one as the `memory` of each. For checkpoints that lists its numbers and fields in
+///   `void archive(auto& ar) { ar(its, members); }`.
+template <class M>
+concept Method = requires {
+  { M::order } -> std::convertible_to<int>;
+  { M::accepts_velocity } -> std::convertible_to<bool>;
+  typename M::template Worker<Field<double, 1>>;
+};
+
+/// The fields of a stepper that adapts its step. All are optional.
+/// - `tolerance`: the error allowed in one step, relative to the largest position and the largest
+///   velocity. The default is 1e-10, or 100 times the scalar's epsilon if that is more.
+/// - `position_tolerance`, `velocity_tolerance`: absolute errors allowed on top of that.
+/// - `first_step`, `min_step`, `max_step`: lengths, always positive.
+/// - `max_steps`: the steps allowed in one call, rejected ones included.
+#define IMPETUS_DETAIL_TOLERANCE_FIELDS(T)           \
+  std::optional<double> tolerance = std::nullopt;    \
+  double position_tolerance = 0;                     \
+  double velocity_tolerance = 0;                     \
+  std::optional<Param<T>> first_step = std::nullopt; \
+  Param<T> min_step = 0;                             \
+  std::optional<Param<T>> max_step = std::nullopt;   \
+  std::int64_t max_steps = 100'000'000
+
+/// Any method, at a fixed step.
+template <Method M, Scalar T = double>
+struct WithStep {
+  Param<T> step = detail::unset;
+  using Method = M;
+};
+
+/// Any method that has an error estimate, at a tolerance.
+template <Method M, Scalar T = double>
+struct WithTolerance {
+  IMPETUS_DETAIL_TOLERANCE_FIELDS(T);
+  using Method = M;
+};
+
+namespace detail {
+
+template <class S>
+concept HasStep = requires(const S& stepper) { stepper.step; };
+
+template <class S>
+concept HasTolerance = requires(const S& stepper) { stepper.tolerance; };
+
+template <class Worker>
+struct MemoryOf {
+  using Type = NoMemory;
+};
+template <class Worker>
+  requires requires { typename Worker::Memory; }
+struct MemoryOf<Worker> {
+  using Type = typename Worker::Memory;
+};
+
+/// An array of `Count` zero fields.
+template <class Vectors, int Count>
+std::array<Vectors, Count> make_fields([[maybe_unused]] Index bodies) {
+  return [&]<int... I>(std::integer_sequence<int, I...>) {
+    return std::array<Vectors, Count>{(void(I), Vectors(bodies))...};
+  }(std::make_integer_sequence<int, Count>{});
+}
+
+/// What rounding has so far dropped from the sums of positions and velocities.
+template <class Vectors>
+struct Carry {
+  explicit Carry(Index bodies) : q(bodies), v(bodies) {}
+  void archive(auto& ar) { ar(q, v); }
+  Vectors q, v;
+};
+
+/// Returns `value + change`, where `change` includes the last carry, and sets the next carry.
+template <class L>
+IMPETUS_DETAIL_INLINE L add_with_carry(const L& value, const L& change, L& carry) {
+  const L sum = value + change;
+  carry = change - (sum - value);
+  return sum;
+}
+
+}  // namespace detail
+
+/// A small value that names a `Method`, and has either a `step` or the fields of `WithTolerance`.
+/// A static `name`, if it has one, identifies it in checkpoints.
+template <class S>
+concept Stepper = std::copy_constructible<S> && Method<typename S::Method> &&
+                  (detail::HasStep<S> || detail::HasTolerance<S>);
+
+}  // namespace impetus

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <impetus/state/state.hpp>
+
+// A cheap picture of the motion between two points that the stepper has given.
+namespace impetus::detail {
+
+/// The motion at one time.
+template <class S>
+struct Knot {
+  using Vectors = Field<typename S::Value, S::dimensions, S::capacity>;
+
+  /// Its fields have the room of the state's own, so that their elements correspond.
+  explicit Knot(const S& state) : q(Access::positions(state)), v(q), a(q) {
+    for (Vectors* field : {&q, &v, &a}) field->fill(0);
+  }
+
+  void write(S& state) const {
+    Access::time(state) = t;
+    q.for_each([&](Index e) {
+      Access::positions(state)[e] = q[e];
+      Access::velocities(state)[e] = v[e];
+    });
+  }
+
+  void swap(Knot& other) noexcept {
+    std::swap(t, other.t);
+    q.swap(other.q);
+    v.swap(other.v);
+    a.swap(other.a);
+  }
+
+  void read(const S& state) {
+    t = state.time();
+    q = Access::positions(state);
+    v = Access::velocities(state);
+  }
+
+  Time<typename S::Value> t = 0;
+  Vectors q, v, a;
+};
+
+/// Hermite interpolation between two knots.
+///
+/// The velocity is the cubic that fits both velocities and accelerations. Its integral misses the
+/// far position by a defect, which is blended in. For a method of order 4 or more the blend makes
+/// the position the quintic that fits all six values. For a lower order the defect is the method's
+/// own error, which grows as the square of the time, and the velocity is left alone.
+template <class S>
+class Interpolant {
+  using T = typename S::Value;
+  using C = Time<T>;
+  using Vectors = typename Knot<S>::Vectors;
+  using L = typename Vectors::Element;
+
+ public:
+  explicit Interpolant(const S& state)
+      : defect_(Access::positions(state)), velocity_defect_(defect_) {}
+
+  void fit(const Knot<S>& left, const Knot<S>& right, int order) {
+    smooth_ = order >= 4;
+    const T h = static_cast<T>(right.t - left.t);
+    const T rate = smooth_ && h != 0 ? T(1 / h) : T(0);
+    defect_.for_each([&](Index e) {
+      const L mean =
+          (left.v[e] + right.v[e]) * L(0.5) + L(h * (T(1) / 12)) * (left.a[e] - right.a[e]);
+      const L defect = (right.q[e] - left.q[e]) - L(h) * mean;
+      defect_[e] = defect;
+      // Over a short time, the rounding of positions would pass for a large velocity.
+      velocity_defect_[e] =
+          select(abs(defect) > L(8 * epsilon<T>) * abs(right.q[e]), L(L(rate) * defect), L(0));
+    });
+  }
+
+  /// Sets `state` to the time t. It works from the nearer knot, and so is exact at both.
+  void write(const Knot<S>& left, const Knot<S>& right, const C& t, S& state) const {
+    const bool from_left = abs(C(t - left.t)) <= abs(C(right.t - t));
+    const T d = static_cast<T>(t - (from_left ? left.t : right.t));
+    const T h = static_cast<T>(right.t - left.t);
+    write(left, right, from_left, d / (from_left ? h : T(-h)), d, state);
+    Access::time(state) = t;
+  }
+
+  /// The same at a fraction of the way. Its weights cost nothing if that is a constant.
+  IMPETUS_DETAIL_INLINE void write_part(const Knot<S>& left, const Knot<S>& right, double part,
+                                        S& state) const {
+    const bool from_left = part <= 0.5;
+    const C d = C(from_left ? part : part - 1) * (right.t - left.t);
+    write(left, right, from_left, T(from_left ? part : 1 - part), static_cast<T>(d), state);
+    Access::time(state) = (from_left ? left.t : right.t) + d;
+  }
+
+ private:
+  /// At the time d from one knot, which is the fraction s of the way to the other.
+  IMPETUS_DETAIL_INLINE void write(const Knot<S>& left, const Knot<S>& right, bool from_left,
+                                   const T& s, const T& d, S& state) const {
+    const Knot<S>& near = from_left ? left : right;
+    const Knot<S>& far = from_left ? right : left;
+    const T u = 1 - s;
+    const T blend = smooth_     ? T(s * s * s * (10 + s * (6 * s - 15)))
+                    : from_left ? T(s * s)
+                                : T(s * (2 - s));
+    const std::array<L, 4> wq{L(d * (s * s * (1 - s / 2))), L(d * d * ((6 + s * (3 * s - 8)) / 12)),
+                              L(d * d * (s * (3 * s - 4) / 12)), L(from_left ? blend : T(-blend))};
+    const std::array<L, 4> wv{L(s * s * (3 - 2 * s)), L(d * (u * u)), L(-d * (s * u)),
+                              L(30 * s * s * u * u)};
+    defect_.for_each([&](Index e) {
+      const L gain = far.v[e] - near.v[e];
+      const auto sum = [&](const std::array<L, 4>& w, const L& defect) {
+        return L(w[0] * gain + w[1] * near.a[e] + w[2] * far.a[e] + w[3] * defect);
+      };
+      Access::positions(state)[e] = near.q[e] + (L(d) * near.v[e] + sum(wq, defect_[e]));
+      Access::velocities(state)[e] = near.v[e] + sum(wv, velocity_defect_[e]);
+    });
+  }
+
+  Vectors defect_, velocity_defect_;
+  bool smooth_ = true;
+};
+
+}  // namespace impetus::detail

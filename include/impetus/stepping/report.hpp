@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <impetus/numeric/errors.hpp>
+#include <optional>
+
+namespace impetus {
+
+/// How a call that advances a simulation ended.
+enum class Status : std::uint8_t {
+  finished,          ///< it reached its end
+  stopped,           ///< an event ended it, which is no failure
+  non_finite,        ///< the next state, or the force, was NaN or infinite
+  step_underflow,    ///< the step fell below `min_step`, or below what the clock resolves
+  step_limit,        ///< it took `max_steps` steps
+  no_convergence,    ///< an implicit method could not solve a fixed step
+  zeno,              ///< events or impacts came ever closer together
+  unresolved_event,  ///< the function of an event varies too fast to search
+  noisy_force,       ///< the force jumps or errs too much for the tolerance
+};
+
+/// What one call did.
+struct Report {
+  Status status = Status::finished;
+  double time = 0;  ///< of the state that the call left
+  std::int64_t steps = 0;
+  std::int64_t rejected_steps = 0;
+  /// Those that moved the state. What observers cost is not counted.
+  std::int64_t force_evaluations = 0;
+
+  std::int64_t events = 0;
+  std::int64_t impacts = 0;
+  /// The event that stopped the run, or that accumulated: the number that `on` returned.
+  std::optional<Index> stopped_by = std::nullopt;
+  /// The tolerance at the end, or 0 at a fixed step. A default one yields to a noisy force.
+  double tolerance = 0;
+
+  bool ok() const { return status == Status::finished || status == Status::stopped; }
+
+  /// What happened, where, and what to do.
+  std::string message() const {
+    const auto say = [&](const std::string& what, const char* advice) {
+      return detail::message(what, " at t = ", time, " after ", steps, " steps.", advice);
+    };
+    const std::string culprit = stopped_by ? "event " + std::to_string(*stopped_by) : "an impact";
+    switch (status) {
+      case Status::non_finite:
+        return say("the state or the force is about to become NaN or infinite",
+                   " Check the force law there. A fixed step may be too long for a stiff force: "
+                   "shorten it, or use Adaptive.");
+      case Status::step_underflow:
+        return say(
+            "step size underflow",
+            " The force may be singular here (two bodies meeting?): add softening or "
+            "collisions, loosen the tolerance, or lower min_step. A fixed step must be longer "
+            "than the clock's rounding.");
+      case Status::step_limit:
+        return say("the step limit was reached",
+                   " The problem may be stiff or the force noisy: loosen the tolerance, or raise "
+                   "max_steps.");
+      case Status::no_convergence:
+        return say("the implicit equations of a step did not converge",
+                   " Shorten the step, or give a tolerance in its place.");
+      case Status::zeno:
+        return say(culprit + " accumulates (Zeno behavior)",
+                   " Its firings come closer than can be resolved. Let its action end the motion "
+                   "below some speed, or use Collisions, whose bodies come to rest.");
+      case Status::unresolved_event:
+        return say("the function of an event varies too fast to search",
+                   " Make `when` smooth, or shorten the step or max_step.");
+      case Status::noisy_force:
+        return say(
+            "the force jumps too often for this tolerance",
+            " Loosen the tolerance or leave it out, take a fixed step with VelocityVerlet, or "
+            "use a law that fades to zero at its cutoff.");
+      case Status::stopped:
+        return say("stopped by " + culprit, "");
+      case Status::finished:
+        break;
+    }
+    return say("finished", "");
+  }
+};
+
+/// A numerical failure. The simulation keeps its last good state.
+class IntegrationError : public std::runtime_error {
+ public:
+  explicit IntegrationError(const Report& report)
+      : std::runtime_error(report.message()), report_(report) {}
+  const Report& report() const { return report_; }
+
+ private:
+  Report report_;
+};
+
+}  // namespace impetus

@@ -1,0 +1,120 @@
+#pragma once
+
+#include <impetus/stepping/clock.hpp>
+
+namespace impetus::detail {
+
+template <class T>
+int sign_of(const T& x) {
+  return int{x > 0} - int{x < 0};
+}
+
+/// What the search for roots knows of one function g.
+template <class T>
+struct Track {
+  using C = Time<T>;
+
+  T value = 0;  ///< at the time that the search has reached
+  /// The sign that g last had. It is 0 at a start from zero and just after a crossing, until g has
+  /// clearly left zero: so nothing fires for starting there, or twice.
+  int side = 0;
+  int wanted = 0;          ///< the sign to which g must change, or 0 for either
+  bool ends_only = false;  ///< g cannot cross and come back, so the ends of a step tell all
+  T largest = 0;           ///< of |g| so far: the scale of its rounding
+
+  /// At the three inner Chebyshev nodes and the end of the stretch under test.
+  std::array<T, 4> samples{};
+
+  // The last root. It is taken just before the change of sign.
+  bool due = false;  ///< it lies at the time that the search has reached
+  C root = 0;
+  T jump = 0;  ///< the change in g across it: as little as g can resolve there
+  C lag = 0;   ///< the time in which g changes by that much
+
+  // The last firing.
+  C fired_at = 0;
+  C quiet = 0;         ///< a time, and
+  T band = 0;          ///< a size of g, that must both be passed before g has left zero
+  T peak = 0;          ///< the largest |g| since
+  bool acted = false;  ///< whether the motion was changed
+
+  bool crosses() const { return side * samples[3] < 0 && (wanted == 0 || wanted == -side); }
+
+  /// Whether the ends of the stretch tell all: the quartic through the five values either stays
+  /// clear of zero or is monotonic, with room for what it leaves out.
+  bool settled(bool rebounding) const {
+    if (ends_only) return true;
+    const T outer = value + samples[3];
+    const T inner = samples[0] + samples[2];
+    const T rise = samples[3] - value;
+    const T inner_rise = T(1.4142135623730951) * (samples[2] - samples[0]);
+    // Eight times its Chebyshev coefficients.
+    const T c0 = abs(T(outer + 2 * (inner + samples[1])));
+    const T c1 = 2 * abs(T(rise + inner_rise));
+    const T c2 = 2 * abs(T(outer - 2 * samples[1]));
+    const T c3 = 2 * abs(T(rise - inner_rise));
+    const T c4 = abs(T(outer - 2 * (inner - samples[1])));
+    const T swing = T(1.02) * (c1 + c2) + 3 * (c3 + c4);
+    if (c0 > swing || c1 > T(4.1) * c2 + 10 * c3 + 24 * c4) return true;
+    return swing <= (rebounding ? T(0) : T(512 * epsilon<T>) * largest + 16 * band);
+  }
+
+  /// What lasts from one step to the next.
+  template <class Archive>
+  void archive(Archive& ar) {
+    ar.line("event");
+    ar(value, side, largest, jump, lag, fired_at, quiet, band, peak, acted);
+    ar.require(side >= -1 && side <= 1, "an event's side is no sign");
+  }
+
+  /// Notes a value that g has had.
+  void note(const T& g) {
+    peak = max(peak, abs(g));
+    largest = max(largest, peak);
+  }
+
+  /// Moves on to time t without a crossing that fires.
+  void pass(const C& t, const T& g) {
+    value = g;
+    note(g);
+    if (abs(g) > band && abs(C(t - fired_at)) >= quiet) {
+      side = sign_of(g);
+      band = 0;
+      quiet = 0;
+    }
+  }
+
+  /// Takes a new value after the state has jumped. That is no crossing.
+  void jump_to(const T& g) {
+    if (g != value && !(band > 0 && abs(g) <= band)) {
+      side = sign_of(g);
+      band = 0;
+      quiet = 0;
+      acted = false;
+    }
+    value = g;
+    note(g);
+  }
+
+  /// As finely as g is known near its last root. A function that leaps is known better than that.
+  T resolution() const { return min(jump, T(sqrt(T(epsilon<T>)) * largest)); }
+
+  void fire(const C& t) {
+    side = 0;
+    fired_at = t;
+    quiet = 4 * time_slack(t, t) + (jump > resolution() ? C(lag / 16) : C(0));
+    band = 4 * resolution();
+    peak = 0;
+    acted = false;
+  }
+
+  /// Whether the stretch that starts at t follows the event's own action within one step.
+  bool rebounding(const C& t, const C& step) const { return acted && abs(C(t - fired_at)) < step; }
+
+  /// Whether roots have come so close that g hardly rises above its rounding between them.
+  bool accumulates(const C& step) const {
+    return rebounding(root, step) && peak <= T(std::pow(epsilon<T>, -0.3)) * resolution();
+  }
+};
+
+}  // namespace impetus::detail
