@@ -39,6 +39,13 @@ if(IMPETUS_USE_OPENMP)
   endif()
 endif()
 
+# The same, for the processor that builds it. MSVC has no such flag, and is given AVX2.
+add_library(impetus_native INTERFACE)
+add_library(impetus::native ALIAS impetus_native)
+set_target_properties(impetus_native PROPERTIES EXPORT_NAME native)
+target_link_libraries(impetus_native INTERFACE impetus)
+target_compile_options(impetus_native INTERFACE $<IF:$<CXX_COMPILER_ID:MSVC>,/arch:AVX2,-march=native>)
+
 if(IMPETUS_USE_MPI)
   include(cmake/impetus-mpi.cmake)
 endif()

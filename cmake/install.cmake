@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 set(destination ${CMAKE_INSTALL_DATADIR}/cmake/impetus)
 install(DIRECTORY include/impetus TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
-install(TARGETS impetus EXPORT impetus-targets)
+install(TARGETS impetus impetus_native EXPORT impetus-targets)
 install(EXPORT impetus-targets NAMESPACE impetus:: DESTINATION ${destination})
 
 configure_file(cmake/impetus-config.cmake.in impetus-config.cmake @ONLY)

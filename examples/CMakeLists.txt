@@ -1,6 +1,7 @@
 set(few_bodies spring_by_hand spring_mass sun_and_earth n_bodies charges custom_force outer_solar_system
                pendulum driven_pendulum newtons_cradle bouncing_ball)
-set(research flock star_cluster lennard_jones hanging_chain bifurcation fit_spring double_pendulum)
+set(research flock star_cluster lennard_jones hanging_chain bifurcation fit_spring double_pendulum
+             application)
 
 # As tests, the examples of a group are one program, which compiles in half the time.
 foreach(group few_bodies research)

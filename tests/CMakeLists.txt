@@ -4,10 +4,11 @@ FetchContent_MakeAvailable(doctest)
 
 # Files that share steppers are compiled together, which saves minutes.
 set(stepping steppers.cpp events.cpp simulation.cpp failures.cpp checkpoints.cpp)
+set(embedded embedding.cpp contracts.cpp)
 set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
 set(crowded neighbors.cpp multipole.cpp gas.cpp)
-impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} derivatives.cpp ensemble.cpp high_order.cpp output.cpp main.cpp)
+impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} derivatives.cpp ensemble.cpp high_order.cpp output.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
@@ -17,10 +18,12 @@ else()
   message(WARNING "impetus: without Boost, the tests in multiprecision are left out")
 endif()
 set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(group stepping contact evaluating crowded)
+foreach(group stepping contact evaluating crowded embedded)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 target_link_libraries(tests PRIVATE doctest::doctest)
+# For the count of allocations in main.cpp.
+target_link_options(tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
 target_compile_definitions(tests PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   SAMPLES="${CMAKE_CURRENT_SOURCE_DIR}/samples")
 # doctest's own discovery loses the label of a test whose name has a comma.
@@ -44,6 +47,8 @@ include(documents.cmake)
 
 add_test(NAME player.embedded COMMAND ${CMAKE_COMMAND} -DCHECK=ON -P ${PROJECT_SOURCE_DIR}/cmake/embed_player.cmake)
 
+add_test(NAME layers COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR} -P ${CMAKE_CURRENT_SOURCE_DIR}/layers.cmake)
+
 find_package(Python3 QUIET)
 if(Python3_FOUND)
   add_test(NAME bench.compare COMMAND Python3::Interpreter ${CMAKE_CURRENT_SOURCE_DIR}/compare_runs.py)
@@ -63,6 +68,11 @@ set_target_properties(refusals PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test(NAME build.refusals COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
          -P ${CMAKE_CURRENT_SOURCE_DIR}/refusals/check.cmake)
 set_tests_properties(build.refusals PROPERTIES LABELS build)
+
+add_test(NAME build.application COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
+         -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DNM=${CMAKE_NM}
+         -DEIGEN=${eigen_include} -P ${CMAKE_CURRENT_SOURCE_DIR}/application/check.cmake)
+set_tests_properties(build.application PROPERTIES LABELS build)
 
 foreach(route find_package FetchContent add_subdirectory include_path)
   add_test(NAME build.${route} COMMAND ${CMAKE_COMMAND} -DROUTE=${route}

@@ -160,7 +160,7 @@ TEST_CASE("A file that does not fit is refused by its cause, and changes nothing
     return refusal(resealed(std::string(good).replace(good.find(from), from.size(), to)), sample());
   };
   CHECK(holds(refusal("time,body\n0,0\n and so on", sample()), "not a checkpoint"));
-  CHECK(holds(with("checkpoint 1", "checkpoint 2"), "its format is version 2"));
+  CHECK(holds(with("checkpoint 1", "checkpoint 3"), "its format is version 3"));
   CHECK(holds(with("53 bits", "24 bits"),
               "precision is \"24 bits\", but the simulation's is \"53 bits\""));
   CHECK(holds(with("dimensions 1", "dimensions 3"), "number of dimensions"));

@@ -182,7 +182,12 @@ TEST_CASE("Sensitivities of several bodies to several parameters, by a potential
 
 TEST_CASE("A derivative that is not finite is a failure") {
   const auto cusp = []<class S>(S k) { return tether(0, {0}, Hooke<S>{.stiffness = sqrt(k)}); };
-  CHECK_THROWS_AS(sensitivities(start_at(1, 0), cusp, Dop853{}, 1, 0), std::exception);
+  CHECK_REFUSED("Hooke.stiffness is 0, with a derivative that is not finite",
+                sensitivities(start_at(1, 0), cusp, Dop853{}, 1, 0));
+  const auto hidden = []<class S>(S k) { return per_body([k](const auto&) { return sqrt(k); }); };
+  CHECK(holds(error_of<IntegrationError>(
+                  [&] { sensitivities(start_at(1, 0), hidden, Rk4{.step = 1}, 1, 0); }),
+              "NaN or infinite at t = 0 "));
 }
 
 TEST_CASE("The driven pendulum has its Lyapunov exponents" * slow) {

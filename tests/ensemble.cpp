@@ -19,9 +19,16 @@ double place(const Bead& s) { return s.position(0)[0]; }
 /// More than two batches, and no multiple of one.
 constexpr Index members = 75;
 const Eigen::VectorXd stiffnesses = Eigen::VectorXd::LinSpaced(members, 0.25, 2);
-const auto springs = []<class S>(S k) { return tether(0, {0}, Hooke<S>{.stiffness = k}); };
 
+/// A member whose lane fails is run again alone, so only these tell that the lanes did the work.
+std::atomic<int> lone_members;
 std::atomic<int> lone_calls;
+constexpr bool has_lanes = Pack<double>::size > 1;
+
+const auto springs = []<class S>(S k) {
+  if constexpr (std::same_as<S, double>) ++lone_members;
+  return tether(0, {0}, Hooke<S>{.stiffness = k});
+};
 
 /// x'' = -k x, or from t = 0.5 a fault that the sign and size of k choose.
 const auto faulty = []<class S>(S k) {
@@ -44,7 +51,9 @@ TEST_CASE_TEMPLATE("Members with their own starts and parameters follow the clos
   starts[40].set_time(1);
   starts[41].pin(0);
   const std::vector<double> times{0, 0.7, 2, -0.3};
+  lone_members = 0;
   const auto outcomes = ensemble(starts, sweep(springs, stiffnesses), accurate<S>(), times, place);
+  CHECK(lone_members == (has_lanes && !std::same_as<S, GaussLegendre<>> ? 2 : members));
   REQUIRE(outcomes.size() == members);
   for (Index i = 0; i < members; ++i) {
     for (std::size_t k = 0; k < times.size(); ++k) {
@@ -56,6 +65,7 @@ TEST_CASE_TEMPLATE("Members with their own starts and parameters follow the clos
 }
 
 TEST_CASE("Each member repeats a step that errs too much for it") {
+  lone_calls = 0;
   const auto outcomes = ensemble(bead(1), sweep(faulty, std::vector{1e-3, 0.1, 0.5, 1.0, 9.0}),
                                  Dopri5{.tolerance = 1e-11, .first_step = 0.4}, 0.4, place);
   CHECK(outcomes[0].value() == near(std::cos(0.4 * std::sqrt(1e-3)), 1e-10));
@@ -63,6 +73,7 @@ TEST_CASE("Each member repeats a step that errs too much for it") {
   CHECK(outcomes[2].value() == near(std::cos(0.4 * std::sqrt(0.5)), 1e-10));
   CHECK(outcomes[3].value() == near(std::cos(0.4), 1e-10));
   CHECK(outcomes[4].value() == near(std::cos(1.2), 1e-10));
+  CHECK((lone_calls == 0) == has_lanes);
 }
 
 TEST_CASE("Members share lanes, each with its own step, and a failure spoils no other") {
@@ -73,7 +84,7 @@ TEST_CASE("Members share lanes, each with its own step, and a failure spoils no 
   };
   lone_calls = 0;
   const auto sound = run();
-  CHECK((lone_calls == 0) == (Pack<double>::size > 1));
+  CHECK((lone_calls == 0) == has_lanes);
   CHECK(sound[3].value() == near(std::cos(100), 1e-8));
   CHECK(sound[4].value() == sound[70].value());
 
@@ -100,14 +111,17 @@ TEST_CASE("Members of several bodies agree with their own simulations") {
     starts.push_back(random_state<Space>(seed == 4 ? 2 : 3, seed));
   const std::vector<double> own{1, 2, 3};
   const auto factory = [&]<class S>(S G, S drag) {
+    if constexpr (std::same_as<S, double>) ++lone_members;
     return all_pairs(NewtonGravity<S>{.G = G, .softening = 0.1}) +
            ViscousDrag<S>{.coefficient = drag} + all_pairs(from_potential([&](const auto& p) {
              return p.a.of(own) * p.b.of(own) * exp(-p.r);
            }));
   };
+  lone_members = 0;
   const auto outcomes = ensemble(
       starts, sweep(factory, std::array{1, 2, 3, 4, 5}, std::array{0.5, 0.4, 0.3, 0.2, 0.1}),
       Rk4{.step = 0.01}, 1, [](const Space& s) { return s.positions(); });
+  CHECK(lone_members == (has_lanes ? 1 : 5));
   CHECK(holds(outcomes[3].error, "an array of 3 values"));
   for (const int i : {0, 1, 2, 4}) {
     Simulation sim{starts[i], factory(i + 1.0, (5 - i) / 10.0), Rk4{.step = 0.01}};

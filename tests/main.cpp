@@ -7,8 +7,8 @@
 #include <cstdlib>
 #include <new>
 
-// Counts what the program takes from the heap. Eigen's own requests go past this, to malloc, but
-// the library never uses an Eigen type that has any.
+// Counts what the program takes from the heap: by new, and by malloc and its relatives, as Eigen
+// does. The linker's option --wrap sends their calls here.
 namespace {
 
 std::atomic<long> count{0};
@@ -24,6 +24,25 @@ void* take(std::size_t size, std::size_t alignment) {
 
 long allocations() { return count; }
 
+extern "C" {
+void* __real_malloc(std::size_t size);
+void* __real_calloc(std::size_t items, std::size_t size);
+void* __real_realloc(void* memory, std::size_t size);
+
+void* __wrap_malloc(std::size_t size) {
+  ++count;
+  return __real_malloc(size);
+}
+void* __wrap_calloc(std::size_t items, std::size_t size) {
+  ++count;
+  return __real_calloc(items, size);
+}
+void* __wrap_realloc(void* memory, std::size_t size) {
+  ++count;
+  return __real_realloc(memory, size);
+}
+}
+
 [[gnu::noinline]] void* operator new(std::size_t size) {
   return take(size, alignof(std::max_align_t));
 }
@@ -31,7 +50,6 @@ long allocations() { return count; }
   return take(size, std::max(std::size_t(to), alignof(std::max_align_t)));
 }
 [[gnu::noinline]] void* operator new(std::size_t size, const std::nothrow_t&) noexcept {
-  ++count;
   return std::malloc(size);
 }
 [[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }

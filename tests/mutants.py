@@ -16,6 +16,7 @@ ROOT = Path(__file__).resolve().parents[1]
 WORK = Path(sys.argv[1]).resolve()
 WANTED = sys.argv[2] if len(sys.argv) > 2 else ""
 COMPILE = f"g++ -std=c++20 -O2 -march=native -fopenmp -w -isystem /usr/include/eigen3 -I{ROOT}/examples -DDOCTEST_CONFIG_SUPER_FAST_ASSERTS"
+WRAP = "-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc"
 
 # The header, the text and what replaces it, and the test file.
 MUTANTS = [
@@ -27,9 +28,18 @@ MUTANTS = [
     ("laws/drag.hpp", "return -fluid_density", "return fluid_density", "forces"),
     ("laws/lennard_jones.hpp", "(sixth - 1) / 12", "(sixth + 1) / 12", "forces"),
     ("forces/kernels/central.hpp", "select(coupled, times_coupling<Law>(a, weight * unit), S(0))", "times_coupling<Law>(a, weight * unit)", "laws"),
-    ("forces/kernels/neighbor_list.hpp", "skin_ * skin_ * T(0.249)", "skin_ * skin_ * T(0.999)", "neighbors"),
+    ("forces/kernels/short_range.hpp", "skin_ * skin_ * T(0.249)", "skin_ * skin_ * T(0.999)", "neighbors"),
     ("forces/swarm.hpp", "select(wanted, S(1), S(0))", "S(1)", "neighbors"),
-    ("parallel/member_engine.hpp", "moving && excess <= 1;", "moving && excess <= 1e6;", "ensemble"),
+    ("forces/kernels/short_range.hpp", " || !list_.holds(properties)", "", "embedding"),
+    ("stepping/engine.hpp", "throughout(excess <= R(1))", "throughout(excess <= R(1e6))", "ensemble"),
+    ("stepping/engine.hpp", "going_ = going_ && finite;", "going_ = going_ && !finite;", "ensemble"),
+    ("stepping/inputs.hpp", "taken <= 64 * left", "taken >= 0", "embedding"),
+    ("events/breakpoints.hpp", "request.meets_jump = true;", "", "events"),
+    ("contacts/hard_spheres.hpp", "if (hit) contacts_.unsettle();", "hit.reset();", "gas"),
+    ("simulation/driver.hpp", "if (request.leaves_jump) ++path.revision;", "request.leaves_jump = false;", "events"),
+    ("simulation/driver.hpp", "direction * (pause - *needed) > 0", "direction * (pause - *needed) < 0", "simulation"),
+    ("simulation/driver.hpp", "if (report.steps >= steps || path.time() == end) path.pause();", "", "embedding"),
+    ("simulation/observers.hpp", "<= slack) return end;", "< 0 * slack) return end;", "simulation"),
 ]
 
 
@@ -42,7 +52,7 @@ def noticed(numbered):
     if text.count(old) != 1:
         sys.exit(f"{header} must hold this once: {old}")
     path.write_text(text.replace(old, new), encoding="utf-8")
-    subprocess.run(f"{COMPILE} -I. {ROOT}/tests/{test}.cpp ../main.o", shell=True, cwd=folder, check=True)
+    subprocess.run(f"{COMPILE} -I. {ROOT}/tests/{test}.cpp ../main.o {WRAP}", shell=True, cwd=folder, check=True)
     failed = subprocess.run(["./a.out", "--abort-after=1"], cwd=folder, capture_output=True).returncode != 0
     print(f"{header}: {'noticed' if failed else 'NOT NOTICED'} by {test}.cpp", flush=True)
     return failed

@@ -231,6 +231,9 @@ TEST_CASE("An adaptive stepper does not crawl on a bare cutoff" * slow) {
   const Report report = easy.advance_to(0.5);
   CHECK(report.steps < 1500);
   CHECK(report.tolerance > 1e-10);
+  Simulation fine{state, force, VelocityVerlet{.step = 2.5e-4}};
+  fine.advance_to(0.5);
+  CHECK((easy.state().positions() - fine.state().positions()).cwiseAbs().maxCoeff() < 1e-3);
 }
 
 TEST_CASE("A bad set-up of neighbors is refused by name") {

@@ -58,3 +58,14 @@ TEST_CASE("A bad value is refused by name, and changes nothing") {
   state.unpin(0);
   CHECK_FALSE(state.pinned(0));
 }
+
+TEST_CASE("The count of allocations sees Eigen's and the library's") {
+  const Space state = random_state<Space>(3);
+  const long before = allocations();
+  const Eigen::MatrixX3d positions = state.positions();
+  const long between = allocations();
+  const Field<double, 3> field(positions.rows());
+  CHECK(between > before);
+  CHECK(allocations() > between);
+  CHECK(positions(2, 1) == state.position(2).y() + field(2, 1));
+}

@@ -25,7 +25,7 @@ inline const doctest::skip slow(false);
 inline const doctest::skip slow(true);
 #endif
 
-/// How often the program has called `operator new`.
+/// How often the program has taken memory from the heap.
 long allocations();
 
 /// A right value and an absolute tolerance: `CHECK(x == near(1, 1e-9))`.

@@ -8,6 +8,7 @@
 #include <impetus/analysis/potential_check.hpp>
 #include <impetus/analysis/sections.hpp>
 #include <impetus/forces/all_pairs.hpp>
+#include <impetus/forces/any_force.hpp>
 #include <impetus/forces/bonds.hpp>
 #include <impetus/forces/equations.hpp>
 #include <impetus/forces/evaluate.hpp>
@@ -17,7 +18,9 @@
 #include <impetus/forces/only.hpp>
 #include <impetus/forces/per_body.hpp>
 #include <impetus/forces/sum.hpp>
+#include <impetus/forces/swarm.hpp>
 #include <impetus/forces/tether.hpp>
+#include <impetus/forces/toolkit.hpp>
 #include <impetus/laws/coulomb.hpp>
 #include <impetus/laws/drag.hpp>
 #include <impetus/laws/drive.hpp>
@@ -29,6 +32,7 @@
 #include <impetus/laws/pendulum.hpp>
 #include <impetus/laws/springs.hpp>
 #include <impetus/parallel/ensemble.hpp>
+#include <impetus/simulation/any_simulation.hpp>
 #include <impetus/simulation/simulation.hpp>
 #include <impetus/steppers/adaptive.hpp>
 #include <impetus/steppers/euler.hpp>

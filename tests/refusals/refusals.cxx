@@ -53,6 +53,9 @@ void mistakes(State<double, 3>& state) {
   // Refused: derivatives cannot pass through events or collisions
   Simulation{State<Dual<>, 1, 1>{}, NoForce{}, ExplicitEuler{.step = 1}}.off(0);
 
+  // Refused: an AnyForce<T, Dim, N> acts only on a State<T, Dim, N>
+  AnyForce<double, 2>{}.prepare(state);
+
   // Refused: multipole() would drop the derivatives
   multipole(Coulomb{}).prepare(State<Dual<>, 1, 1>{});
 

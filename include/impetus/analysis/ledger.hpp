@@ -1,7 +1,7 @@
 #pragma once
 
 #include <impetus/forces/sum.hpp>
-#include <impetus/simulation/simulation.hpp>
+#include <impetus/simulation/any_simulation.hpp>
 
 namespace impetus {
 namespace detail {
@@ -41,8 +41,13 @@ struct Account {
 
   void open(const S& state, const F& force) {
     if constexpr (!conservative) {
-      evaluator.emplace(state, force);
-      potential = checked_energy(state, force).potential;
+      if constexpr (requires { force.non_conservative_terms(); }) {
+        working.emplace(force.non_conservative_terms());
+      } else {
+        working.emplace(force);
+      }
+      evaluator.emplace(state, *working);
+      potential = checked_energy(state, *working).potential;
     }
   }
 
@@ -58,15 +63,16 @@ struct Account {
   }
 
   /// A term such as only(bodies, spring + drag) stores some of its work.
-  void close(const S& state, const F& force) {
+  void close(const S& state) {
     if constexpr (!conservative) {
-      const T now = checked_energy(state, force).potential;
+      const T now = checked_energy(state, *working).potential;
       add(now - std::exchange(potential, now));
     }
   }
 
   void add(const T& amount) { work = add_with_carry(work, T(amount + carry), carry); }
 
+  std::optional<F> working;
   std::optional<Evaluator<S, F>> evaluator;
   T potential = 0;
   T work = 0;
@@ -82,6 +88,22 @@ struct AccountsOf<S, Sum<Terms...>> {
   using Type = std::tuple<Account<S, Terms>...>;
 };
 
+/// Stands for the stepper of an `AnySimulation`.
+struct AnyStepper {};
+
+template <class S, class F, class... Rest>
+struct SimulationOf {
+  using Type = Simulation<S, F, Rest...>;
+  static const F& force(const Type& sim) { return sim.force(); }
+};
+template <class T, int Dim, int N, class F>
+struct SimulationOf<State<T, Dim, N>, F, AnyStepper> {
+  using Type = AnySimulation<T, Dim, N>;
+  static F force(const Type& sim) {
+    return Access::typed(sim).non_conservative_terms(*Access::trajectory(sim).force);
+  }
+};
+
 }  // namespace detail
 
 /// An observer that keeps the books of a simulation's energy. Pass it to every call that advances.
@@ -93,10 +115,11 @@ class Ledger {
   using T = typename S::Value;
   using C = Time<T>;
   using Accounts = typename detail::AccountsOf<S, F>::Type;
+  using Watched = detail::SimulationOf<S, F, Rest...>;
 
  public:
   /// Opens the books at the present energy. The simulation must outlive the ledger's use.
-  explicit Ledger(const Simulation<S, F, Rest...>& sim)
+  explicit Ledger(const typename Watched::Type& sim)
       : sim_(sim), first_(sim.energy().total()), last_(first_) {}
 
   /// The work of term I of the force: negative for a drag, and zero for a conservative term.
@@ -138,15 +161,16 @@ class Ledger {
 
   template <class Visit>
   void for_accounts(Visit visit) {
-    detail::unroll<std::tuple_size_v<Accounts>>(
-        [&](auto i) { visit(std::get<i>(accounts_), term<i>(sim_.force())); });
+    std::apply([&](auto&... account) { (visit(account), ...); }, accounts_);
   }
 
   /// Returns the jump in energy.
   T reopen(const S& state) {
     if (&state != &sim_.state())
       detail::refuse("a ledger can watch only the simulation that it was made from.");
-    for_accounts([&](auto& account, const auto& force) { account.open(state, force); });
+    const auto& force = Watched::force(sim_);
+    detail::unroll<std::tuple_size_v<Accounts>>(
+        [&](auto i) { std::get<i>(accounts_).open(state, term<i>(force)); });
     const T before = std::exchange(last_, sim_.energy().total());
     return last_ - before;
   }
@@ -159,17 +183,16 @@ class Ledger {
       const C length = step.end() - step.begin();
       for (const auto& node : nodes_) {
         const S& state = step.state_at(step.begin() + node.place * length);
-        for_accounts([&](auto& account, const auto&) {
-          account.add_power(state, static_cast<T>(node.weight * length));
-        });
+        for_accounts(
+            [&](auto& account) { account.add_power(state, static_cast<T>(node.weight * length)); });
       }
     }
     const S& state = step.state_at(step.end());
-    for_accounts([&](auto& account, const auto& force) { account.close(state, force); });
+    for_accounts([&](auto& account) { account.close(state); });
     last_ = sim_.energy().total();
   }
 
-  const Simulation<S, F, Rest...>& sim_;
+  const typename Watched::Type& sim_;
   Accounts accounts_;
   std::vector<detail::GaussNode<C>> nodes_;
   T first_;
@@ -177,5 +200,11 @@ class Ledger {
   T lost_ = 0;
   T added_ = 0;
 };
+
+template <class S, class F, class... Rest>
+Ledger(const Simulation<S, F, Rest...>&) -> Ledger<S, F, Rest...>;
+template <class T, int Dim, int N>
+Ledger(const AnySimulation<T, Dim, N>&)
+    -> Ledger<State<T, Dim, N>, AnyForce<T, Dim, N>, detail::AnyStepper>;
 
 }  // namespace impetus

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/simulation/simulation.hpp>
+#include <impetus/simulation/driver.hpp>
 
 // What is read off a run's crossings. Each function advances the simulation that it is given.
 namespace impetus {
@@ -26,8 +26,8 @@ class ScopedEvent {
 }  // namespace detail
 
 /// The states at which `when(state)` passes through zero, up to the time `end`.
-template <class S, class... Rest, std::invocable<const S&> When>
-std::vector<S> poincare_section(Simulation<S, Rest...>& sim, const Time<typename S::Value>& end,
+template <class S, std::invocable<const S&> When>
+std::vector<S> poincare_section(detail::Driver<S>& sim, const Time<typename S::Value>& end,
                                 When when, Crossing crossing = Crossing::rising) {
   std::vector<S> points;
   const detail::ScopedEvent event(
@@ -37,8 +37,8 @@ std::vector<S> poincare_section(Simulation<S, Rest...>& sim, const Time<typename
 }
 
 /// The present state and those at each multiple of a drive's `period` from it, up to `end`.
-template <class S, class... Rest>
-std::vector<S> poincare_section(Simulation<S, Rest...>& sim, const Time<typename S::Value>& end,
+template <class S>
+std::vector<S> poincare_section(detail::Driver<S>& sim, const Time<typename S::Value>& end,
                                 const Time<typename S::Value>& period) {
   std::vector<S> points;
   sim.advance_to(end, every(period, [&](const S& s) { points.push_back(s); }));
@@ -47,8 +47,8 @@ std::vector<S> poincare_section(Simulation<S, Rest...>& sim, const Time<typename
 
 /// The mean time between rising zeros of `when(state)`, over `cycles` cycles from the next one.
 /// Throws `std::invalid_argument` if they are not complete by the time `end`.
-template <class S, class... Rest, std::invocable<const S&> When>
-auto measure_period(Simulation<S, Rest...>& sim, const Time<typename S::Value>& end, When when,
+template <class S, std::invocable<const S&> When>
+auto measure_period(detail::Driver<S>& sim, const Time<typename S::Value>& end, When when,
                     int cycles = 1) {
   using C = Time<typename S::Value>;
   if (cycles < 1) detail::refuse("cycles is ", cycles, ", but must be at least 1.");

@@ -40,13 +40,4 @@ struct Collisions {
   std::optional<Param<T>> resting_gap = std::nullopt;
 };
 
-namespace detail {
-
-struct NoCollisions {};
-
-template <class Hard>
-concept CollisionOptions =
-    std::same_as<Hard, NoCollisions> || std::same_as<Hard, Collisions<typename Hard::Value>>;
-
-}  // namespace detail
 }  // namespace impetus

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <impetus/contacts/flight.hpp>
-#include <impetus/contacts/support.hpp>
-#include <impetus/stepping/track.hpp>
+#include <impetus/contacts/solver.hpp>
+#include <impetus/stepping/roots/watch.hpp>
 
 namespace impetus::detail {
 
@@ -12,7 +12,7 @@ namespace impetus::detail {
 /// - all gaps below d / 2 are resolved together, and overlaps above d / 2 are pushed apart;
 /// - a contact that closes or opens more slowly than sqrt(8 A d) is stopped, since its hop would
 ///   be lost in d. It then rests, until its gap leaves (-d, d).
-template <class S, class Options, bool Slides>
+template <class S, class Options>
 class Contacts {
   using T = typename S::Value;
   using U = typename Options::Value;
@@ -20,14 +20,15 @@ class Contacts {
   using Row = typename Solver::Row;
 
  public:
-  static constexpr bool any = true;
-
-  Contacts(const Options& options, const S& state)
+  /// `has_velocities` says whether the stepper forms velocities inside a step.
+  Contacts(const Options& options, const S& state, bool has_velocities)
       : options_(options),
+        has_velocities_(has_velocities),
         geometry_(options.walls),
         here_(state),
         before_(state),
-        solver_(state.size()) {
+        solver_(state.size()),
+        supports_(state.size()) {
     const auto require_fraction = [](const char* name, const U& value) {
       if (!(value >= 0 && value <= 1)) refuse(name, " is ", value, ", but must be from 0 to 1.");
     };
@@ -40,9 +41,24 @@ class Contacts {
     check(state);
   }
 
-  template <class F>
-  Supported<F, S, Slides> support(const F& force) const {
-    return {{}, force, geometry_, resting_};
+  /// Adds to `a` the pushes that keep resting contacts from closing. Spheres that slide over each
+  /// other part by themselves at v^2 / r, which needs the velocities.
+  void support(const PropertiesFor<S>& bodies, const VectorsFor<S>& q, const VectorsFor<S>& v,
+               VectorsFor<S>& a) {
+    if (!rests()) return;
+    supports_.resize(bodies.count);
+    supports_.rows.clear();
+    for (const Contact& contact : resting_) {
+      const auto apart = geometry_.separation(contact, q, bodies);
+      T parting = 0;
+      if (has_velocities_) {
+        const auto slip = Geometry<S>::relative(contact, v);
+        const T opening = dot(slip, apart.normal);
+        parting = (dot(slip, slip) - opening * opening) * apart.curvature;
+      }
+      supports_.rows.push_back({contact, apart.normal, parting});
+    }
+    supports_.solve(bodies, a);
   }
 
   /// Refuses massless bodies and overlaps.
@@ -63,22 +79,22 @@ class Contacts {
     }
   }
 
-  template <class Archive>
   void archive(Archive& ar) {
-    std::string rules = message(options_.restitution, " with ", geometry_.walls(), " walls")
-                            .substr(message().size());
-    ar.same("collisions", "restitution " + rules, "rule for collisions");
+    ar.section("collisions");
+    ar.same("rule for collisions",
+            joined("restitution ", options_.restitution, " with ", geometry_.walls(), " walls"));
     ar.line("contacts");
     ar(tolerance_, creep_, unsettled_);
     ar.require(tolerance_ > 0, "its tolerance of contacts is not positive");
-    if (unsettled_) resting_.clear();
-    ar.length_of(resting_);
-    for (auto& [wall, a, b] : resting_) {
+    ContactsIn<S> none;
+    ContactsIn<S>& kept = unsettled_ && !ar.reading() ? none : resting_;
+    ar.length_of(kept);
+    for (auto& [wall, a, b] : kept) {
       ar(wall, a, b);
       ar.require(a >= 0 && a < ar.bodies && b >= 0 && b < (wall ? geometry_.walls() : ar.bodies),
                  "a contact names no body");
     }
-    ar.require(std::is_sorted(resting_.begin(), resting_.end()), "its contacts are out of order");
+    ar.require(std::is_sorted(kept.begin(), kept.end()), "its contacts are out of order");
   }
 
   void unsettle() { unsettled_ = true; }
@@ -145,12 +161,14 @@ class Contacts {
     return std::ssize(impacts_);
   }
 
-  /// Appends a track for each contact that can begin or end between two knots. It fails if they
+  /// Makes a watch for each contact that can begin or end between two snapshots. It fails if they
   /// should be closer together.
-  bool watch(S& state, const Knot<S>& from, const Knot<S>& to, std::vector<Track<T>>& tracks) {
+  bool watch(S& state, const Snapshot<S>& from, const Snapshot<S>& to,
+             std::vector<RootWatch<T>>& watches) {
     from.write(state);
     if (!geometry_.list_near(from, to, Access::properties(state), tolerance_, near_)) return false;
     watched_.clear();
+    watches.clear();
     for (const Contact& contact : near_) {
       const bool rests = std::binary_search(resting_.begin(), resting_.end(), contact);
       const T extent = geometry_.extent(contact, from.q, Access::properties(state));
@@ -159,19 +177,17 @@ class Contacts {
       const T mark = rests ? max(tolerance(contact, state), T(abs(gap) * T(1.001)))
                            : min(T(0), T(gap - T(8 * epsilon<T>) * extent));
       watched_.push_back({contact, rests, mark});
-      tracks.push_back({.value = value(watched_.size() - 1, state),
-                        .side = 1,
-                        .wanted = -1,
-                        .ends_only = rests,
-                        .largest = extent});
-      if constexpr (!Slides) {
-        if (rests && !contact.wall) refuse_sliding(contact, state, to);
-      }
+      watches.push_back({.value = value(watched_.size() - 1, state),
+                         .side = 1,
+                         .wanted = -1,
+                         .ends_only = rests,
+                         .largest = extent});
+      if (!has_velocities_ && rests && !contact.wall) refuse_sliding(contact, state, to);
     }
     return true;
   }
 
-  /// The function of track k, which falls through zero at an impact or at the end of a rest.
+  /// The function of watch k, which falls through zero at an impact or at the end of a rest.
   T value(std::size_t k, const S& state) const {
     const auto& [contact, rests, mark] = watched_[k];
     const T gap =
@@ -218,7 +234,7 @@ class Contacts {
 
   /// Sets `near_` to the contacts that touch.
   void list_touching(const S& state) {
-    if (here_.q.size() != Access::positions(state).size()) here_ = Knot<S>(state);
+    if (here_.q.size() != Access::positions(state).size()) here_ = Snapshot<S>(state);
     here_.read(state);
     here_.a.fill(0);
     geometry_.list_near(here_, here_, Access::properties(state), tolerance_, near_);
@@ -294,7 +310,7 @@ class Contacts {
   }
 
   /// A stepper that forms no velocities inside a step cannot see spheres part as they slide.
-  void refuse_sliding(const Contact& contact, const S& state, const Knot<S>& end) const {
+  void refuse_sliding(const Contact& contact, const S& state, const Snapshot<S>& end) const {
     const auto slip = Geometry<S>::relative(contact, end.v);
     const T opening =
         dot(slip, geometry_.separation(contact, end.q, Access::properties(state)).normal);
@@ -307,39 +323,18 @@ class Contacts {
   }
 
   Options options_;
+  bool has_velocities_;
   Geometry<S> geometry_;
   T tolerance_ = 0;
   T creep_ = 0;  ///< the speed below which a contact last counted as resting
-  std::vector<Contact> resting_, near_;
+  ContactsIn<S> resting_, near_;
   std::vector<Watched> watched_;
   std::vector<Impact<U>> impacts_;
-  Knot<S> here_, before_;
-  Solver solver_;
+  Snapshot<S> here_, before_;
+  Solver solver_, supports_;
   bool unsettled_ = true;
   Time<T> last_time_ = 0;
   int repeats_ = 0;
 };
-
-/// Stands in for `Contacts` where bodies pass through each other.
-template <class S>
-struct NoContacts {
-  static constexpr bool any = false;
-
-  NoContacts(const NoCollisions& /*options*/, const S& /*state*/) {}
-
-  template <class F>
-  const F& support(const F& force) const {
-    return force;  // NOLINT(bugprone-return-const-ref-from-parameter): it is never a temporary.
-  }
-  void check(const S& /*state*/) {}
-  void archive(auto& ar) { ar.same("collisions", "none", "rule for collisions"); }
-  void unsettle() {}
-  bool watch(const auto&... /*step*/) { return true; }
-  typename S::Value value(std::size_t /*k*/, const S& /*state*/) const { return 0; }
-};
-
-template <class S, class Options, bool Slides>
-using ContactsOf = std::conditional_t<std::same_as<Options, NoCollisions>, NoContacts<S>,
-                                      Contacts<S, Options, Slides>>;
 
 }  // namespace impetus::detail

@@ -1,8 +1,12 @@
 #pragma once
 
 #include <impetus/contacts/geometry.hpp>
+#include <impetus/stepping/trajectory.hpp>
 
 namespace impetus::detail {
+
+/// With fewer bodies than this, the general search is fast enough.
+inline constexpr Index least_in_flight = 16;
 
 /// Hard spheres that all have one constant acceleration. Their impacts are known in closed form,
 /// and each costs O(log N), since only its own two bodies are looked at again.
@@ -10,7 +14,7 @@ namespace impetus::detail {
 /// It works in a falling frame, where paths are straight. Each body has a room about its start, and
 /// lists those whose rooms it touches. When one leaves its room, all are listed anew.
 template <class S>
-class Flight {
+class Flight final : public Detour<S> {
   using T = typename S::Value;
   using C = Time<T>;
   static constexpr int dim = S::dimensions;
@@ -18,9 +22,6 @@ class Flight {
   using Bodies = Properties<T, S::capacity>;
 
  public:
-  /// With fewer bodies the general search is fast enough.
-  static constexpr Index least_bodies = 16;
-
   struct Hit {
     Contact contact;
     Vector normal;  ///< toward a
@@ -29,15 +30,16 @@ class Flight {
     T clearance;    ///< the least gap of either body to anything else
   };
 
-  static bool suits(const Knot<S>& start, Index bodies) {
-    bool same = bodies >= least_bodies;
+  static bool suits(const Snapshot<S>& start, Index bodies) {
+    bool same = bodies >= least_in_flight;
     for (Index i = 1; i < bodies && same; ++i)
       same = read_vec<T>(start.a, i) == read_vec<T>(start.a, 0);
     return same;
   }
 
-  /// Starts on the time from a knot to `end`. The other arguments must last as long.
-  void start(const Knot<S>& from, const C& end, const Bodies& bodies, const Geometry<S>& geometry) {
+  /// Starts on the time from a snapshot to `end`. The other arguments must last as long.
+  void start(const Snapshot<S>& from, const C& end, const Bodies& bodies,
+             const Geometry<S>& geometry) {
     bodies_ = &bodies;
     geometry_ = &geometry;
     begin_ = from.t;
@@ -58,7 +60,7 @@ class Flight {
   /// The largest component of the acceleration.
   T acceleration() const { return fall_.cwiseAbs().maxCoeff(); }
 
-  C time() const {
+  C time() const override {
     const C passed = elapsed_ + static_cast<C>(now_);
     return now_ < horizon_ && passed < abs(C(end_ - begin_)) ? C(begin_ + direction_ * passed)
                                                              : end_;
@@ -107,12 +109,12 @@ class Flight {
   }
 
   /// Sets `state` to a time since the last impact, and up to `time()`.
-  void write(const C& t, S& state) const {
-    for (Index i = 0; i < std::ssize(balls_); ++i) write(t, i, state);
+  void write(const C& t, S& state) const override {
+    for (Index i = 0; i < std::ssize(balls_); ++i) write_body(t, i, state);
   }
 
   /// The same for the time and one body.
-  void write(const C& t, Index i, S& state) const {
+  void write_body(const C& t, Index i, S& state) const {
     const T local = now_ + static_cast<T>(direction_ * (t - time()));
     const Ball& ball = balls_[i];
     Access::time(state) = t;
@@ -205,23 +207,23 @@ class Flight {
       return;
     }
     const T most = Geometry<S>::shortest_period(*bodies_) / 5;
-    search_.enclose(positions_, *bodies_, [&](Index i, const T& spacing) {
+    list_.sort(positions_, *bodies_);
+    list_.enclose([&](Index i, const T& spacing) {
       Ball& ball = balls_[i];
       const T rounding = T(1024 * epsilon<T>) * ball.x.cwiseAbs().maxCoeff();
       ball.room = min(most, T(roominess_ * max(spacing, T(2 * least)) + rounding));
-      typename BoxSearch<T, dim>::Box box;
+      Bounds<T, dim> box;
       for_axes<dim>([&](int axis) {
         box.low[axis] = ball.x[axis] - reach(i);
         box.high[axis] = ball.x[axis] + reach(i);
       });
       return box;
     });
-    search_.for_pairs([&](Index a, Index b, const Vector& shift) {
+    list_.for_overlaps([&](Index a, Index b, const Vector& shift) {
       const Vector apart = balls_[a].x - balls_[b].x + shift;
       const T touch = reach(a) + reach(b);
       if (dot(apart, apart) <= touch * touch && Geometry<S>::can_collide(a, b, *bodies_))
         near_.push_back({a, b, shift});
-      return true;
     });
   }
 
@@ -318,12 +320,12 @@ class Flight {
   Index impacts_ = 0;  ///< since the last listing
   Vector fall_ = Vector::Zero();
   Vector drift_ = Vector::Zero();
-  typename Knot<S>::Vectors positions_;  ///< at the last listing
+  VectorsFor<S> positions_;  ///< at the last listing
   std::vector<Ball> balls_;
-  BoxSearch<T, dim> search_;
+  ContactList<T, dim> list_;
   std::vector<Near> near_;
   std::vector<Link> links_;
-  std::vector<Index> first_link_;
+  LazyVector<Index, dim> first_link_;
   std::vector<Forecast> queue_;
 };
 

@@ -1,9 +1,9 @@
 #pragma once
 
 #include <impetus/contacts/collisions.hpp>
-#include <impetus/spatial/box_search.hpp>
+#include <impetus/spatial/neighbor_list.hpp>
 #include <impetus/stepping/clock.hpp>
-#include <impetus/stepping/knot.hpp>
+#include <impetus/stepping/snapshot.hpp>
 #include <numeric>
 
 // Which bodies and walls are near each other, and how near.
@@ -18,11 +18,18 @@ struct Contact {
 };
 
 template <class S>
+using ContactsIn = LazyVector<Contact, S::dimensions>;
+
+/// Cells of eight, whose size says how crowded a place is.
+template <class T, int Dim>
+using ContactList = NeighborList<T, Dim, 8>;
+
+template <class S>
 class Geometry {
   using T = typename S::Value;
   static constexpr int dim = S::dimensions;
   using Vector = Vec<T, dim>;
-  using Vectors = typename Knot<S>::Vectors;
+  using Vectors = VectorsFor<S>;
   using Bodies = Properties<T, S::capacity>;
 
  public:
@@ -115,13 +122,14 @@ class Geometry {
     return largest;
   }
 
-  /// Lists, in order, all that can come within `margin` between two knots, which may be one.
+  /// Lists, in order, all that can come within `margin` between two snapshots, which may be one.
   /// It gives up where a shorter stretch of time would do much better.
-  bool list_near(const Knot<S>& from, const Knot<S>& to, const Bodies& bodies, const T& margin,
-                 std::vector<Contact>& found) {
+  bool list_near(const Snapshot<S>& from, const Snapshot<S>& to, const Bodies& bodies,
+                 const T& margin, ContactsIn<S>& found) {
     found.clear();
     T longest = 0;
-    search_.enclose(from.q, bodies, [&](Index i, const T& /*spacing*/) {
+    list_.sort(from.q, bodies);
+    list_.enclose([&](Index i, const T& /*spacing*/) {
       const Box box = enclose(from, to, i, bodies.radius(i) + margin, longest);
       for (Index wall = 0; wall < walls() && bodies.mobile(i) > 0; ++wall) {
         const auto corner = [&](int axis) {
@@ -135,12 +143,15 @@ class Geometry {
     if (is_finite(least)) {
       const bool divisible = abs(Time<T>(to.t - from.t)) > 16 * time_slack(from.t, to.t);
       if (divisible && 8 * longest > shortest_period(bodies)) return false;
-      const std::size_t most = found.size() + 16 * bodies.count;
-      const bool listed = search_.for_pairs([&](Index i, Index j, const Vector& /*shift*/) {
+      const auto keep = [&](Index i, Index j, const Vector& /*shift*/) {
         if (can_collide(i, j, bodies)) found.push_back({false, std::min(i, j), std::max(i, j)});
-        return !(divisible && longest > least && found.size() > most);
-      });
-      if (!listed) return false;
+      };
+      if (!divisible || longest <= least) {
+        list_.for_overlaps(keep);
+      } else if (const std::size_t most = 16 * bodies.count, walls = found.size();
+                 !list_.for_overlaps(keep, most) || found.size() - walls > most) {
+        return false;
+      }
     }
     std::sort(found.begin(), found.end());
     found.erase(std::unique(found.begin(), found.end()), found.end());
@@ -156,13 +167,14 @@ class Geometry {
   };
 
   /// A box round a body's path. `longest` rises to the extent of that path.
-  static Box enclose(const Knot<S>& from, const Knot<S>& to, Index i, const T& radius, T& longest) {
+  static Box enclose(const Snapshot<S>& from, const Snapshot<S>& to, Index i, const T& radius,
+                     T& longest) {
     const T h = static_cast<T>(to.t - from.t);
     Box box;
     for (int axis = 0; axis < dim; ++axis) {
       const T& x0 = from.q(i, axis);
       const T& x1 = to.q(i, axis);
-      // Over twice the most by which the quintic through both knots leaves their chord.
+      // Over twice the most by which the quintic through both snapshots leaves their chord.
       const T bulge =
           (abs(T(h * from.v(i, axis) - (x1 - x0))) + abs(T(h * to.v(i, axis) - (x1 - x0)))) / 2 +
           h * h * (abs(from.a(i, axis)) + abs(to.a(i, axis))) / 16;
@@ -175,7 +187,7 @@ class Geometry {
   }
 
   std::vector<Plane> planes_;
-  BoxSearch<T, dim> search_;
+  ContactList<T, dim> list_;
 };
 
 }  // namespace impetus::detail

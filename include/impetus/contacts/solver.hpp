@@ -13,7 +13,7 @@ template <class S>
 class ContactSolver {
   using T = typename S::Value;
   static constexpr int dim = S::dimensions;
-  using Vectors = typename Knot<S>::Vectors;
+  using Vectors = VectorsFor<S>;
   using Bodies = Properties<T, S::capacity>;
 
  public:

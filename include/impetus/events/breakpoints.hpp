@@ -1,32 +1,38 @@
 #pragma once
 
-#include <impetus/stepping/engine.hpp>
+#include <impetus/stepping/extension.hpp>
+#include <vector>
 
 namespace impetus::detail {
 
 /// The times at which the force is known to jump.
-template <class C>
-class Breakpoints {
+template <class S>
+class Breakpoints final : public Extension<S> {
+  using C = Time<typename S::Value>;
+
  public:
+  Breakpoints() : Extension<S>(&type_tag<Breakpoints>) {}
+  Extension<S>* clone() const override { return new Breakpoints(*this); }
+
   void add(const C& time) {
     require_finite("a breakpoint", time);
     const auto place = std::lower_bound(times_.begin(), times_.end(), time);
     if (place == times_.end() || *place != time) times_.insert(place, time);
   }
 
-  /// Ends a leg that starts at `now` at the next breakpoint, and marks those at its two ends.
-  void limit(Leg<C>& leg, const C& now) const {
-    if (times_.empty()) return;
+  /// Ends the steps at the next breakpoint, and marks those at their two ends.
+  void limit(StepRequest<C>& request, const C& now) override {
     const auto [here, later] = std::equal_range(times_.begin(), times_.end(), now);
-    leg.leaves_jump = here != later;
-    if (leg.direction > 0 ? later == times_.end() : here == times_.begin()) return;
-    const C& next = leg.direction > 0 ? *later : here[-1];
-    leg.meets_jump = leg.direction * (leg.target - next) >= 0;
-    if (leg.meets_jump) leg.target = next;
+    request.leaves_jump = request.leaves_jump || here != later;
+    if (request.direction > 0 ? later == times_.end() : here == times_.begin()) return;
+    const C& coming = request.direction > 0 ? *later : here[-1];
+    if (request.direction * (request.target - coming) < 0) return;
+    request.meets_jump = true;
+    request.target = coming;
   }
 
-  template <class Archive>
-  void archive(Archive& ar) {
+  void archive(Archive& ar) override {
+    if (!ar.section("breakpoints", !times_.empty())) return times_.clear();
     ar.line("breakpoints");
     ar.length_of(times_);
     for (C& time : times_) ar(time);

@@ -43,6 +43,8 @@ struct AllPairs : ForceBase {
     of_law.packs_pay_up_to = 32;
     return of_law;
   }();
+  template <class T, int Dim>
+  static constexpr bool has_energy = detail::StatesItsEnergy<Law, Pair<T, Dim>>;
 
   template <class T, int Dim, int N>
   auto prepare(const State<T, Dim, N>& state) const {
@@ -67,8 +69,8 @@ struct AllPairs : ForceBase {
           Vectors::capacity != Dynamic && Vectors::capacity <= Vectors::width;
       if (one_block || kernel.blocks() == 1) return respond(view, out, 0, kernel.within(0));
       if constexpr (!one_block) {
-        accelerate_many<V, Out>(view.time(), Access::positions(view), Access::velocities(view),
-                                Access::properties(view), Access::sums(out), sums);
+        accelerate_many<V, Out>(view.time(), view.positions(), velocities_of(view),
+                                view.properties(), out.sums(), sums);
       }
     } else {
       for_each_pair(view, [&](const Law&, Index i, Index j, Index) {
@@ -100,8 +102,8 @@ struct AllPairs : ForceBase {
   IMPETUS_DETAIL_INLINE void respond(const V& view, Out& out, Index block, const Sum& sum) const {
     using namespace detail;
     const auto factor =
-        response<Across<V>, (VectorsOf<V>::width > 1)>(law, Access::properties(view), block);
-    add_scaled(Access::sums(out), block, factor, sum);
+        response<Across<V>, (VectorsOf<V>::width > 1)>(law, view.properties(), block);
+    add_scaled(out.sums(), block, factor, sum);
   }
 
   /// Takes the view in parts, so that the few-body path never has to store it.

@@ -38,6 +38,8 @@ struct Bonds : ForceBase {
 
   template <class T, int Dim>
   static constexpr ForceTraits traits = detail::law_traits<Law, Pair, T, Dim>;
+  template <class T, int Dim>
+  static constexpr bool has_energy = detail::StatesItsEnergy<Law, Pair<T, Dim>>;
 
   template <class S>
   void prepare(const S& state) const {
@@ -67,7 +69,7 @@ struct Bonds : ForceBase {
         detail::accelerate_pair<periodic>(each, view, out, i, j, bond);
       });
     };
-    detail::Access::properties(view).periodic() ? run(std::true_type{}) : run(std::false_type{});
+    view.properties().periodic() ? run(std::true_type{}) : run(std::false_type{});
   }
 
   template <class V>

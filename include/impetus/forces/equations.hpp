@@ -1,5 +1,6 @@
 #pragma once
 
+#include <impetus/forces/force.hpp>
 #include <impetus/laws/law.hpp>
 
 namespace impetus {
@@ -60,7 +61,13 @@ struct Equations : ForceBase {
   static constexpr ForceTraits traits{
       .uses_velocity = !detail::PositionForm<F, detail::Lane<T>, Dim>,
       .accepts_packs = detail::PackedForm<F, T, Dim>,
-      .conservative = !detail::DeclaredNonConservative<F>};
+      .conservative = !detail::DeclaredNonConservative<F>,
+      .self_contained = detail::DeclaredSelfContained<F>};
+  template <class T, int Dim>
+  static constexpr bool has_energy =
+      !std::same_as<EnergyFunction, detail::NoEnergy> || detail::DeclaredNonConservative<F>;
+  /// `only` cannot limit it.
+  static constexpr bool couples_all = true;
 
   template <class T, int Dim, int N>
   void prepare(const State<T, Dim, N>& /*state*/) const {
@@ -78,17 +85,18 @@ struct Equations : ForceBase {
         "impetus: only() cannot limit equations(), which couples all bodies. Return zeros "
         "for the others.");
     if (view.size() == 0) return;
-    const auto q = map_of(Access::positions(view), view.size());
-    const auto v = map_of(Access::velocities(view), view.size());
+    const auto q = map_of(view.positions(), view.size());
     if constexpr (PositionForm<F, S, dim>) {
       add(view, out, function(view.time(), q));
     } else if constexpr (VelocityForm<F, S, dim>) {
+      const auto v = map_of(velocities_of(view), view.size());
       add(view, out, function(view.time(), q, v));
     } else {
-      auto a = map_of(Access::sums(out), view.size());
+      const auto v = map_of(velocities_of(view), view.size());
+      auto a = map_of(out.sums(), view.size());
       function(view.time(), q, v, a);
       for (Index i = 0; i < view.size(); ++i) {
-        if (!any(Access::properties(view).mobile(i) > 0)) a.row(i).setZero();
+        if (!any(view.properties().mobile(i) > 0)) a.row(i).setZero();
       }
     }
   }
@@ -112,14 +120,14 @@ struct Equations : ForceBase {
     if constexpr (std::same_as<EnergyFunction, detail::NoEnergy>) {
       return std::nullopt;
     } else {
-      return total(view, detail::Access::velocities(view)) - potential(view);
+      return total(view, view.velocities()) - potential(view);
     }
   }
 
  private:
   template <class V, class Vectors>
   typename V::Value total(const V& view, const Vectors& velocities) const {
-    const auto q = detail::map_of(detail::Access::positions(view), view.size());
+    const auto q = detail::map_of(view.positions(), view.size());
     const auto v = detail::map_of(velocities, view.size());
     return static_cast<typename V::Value>(energy(view.time(), q, v));
   }

@@ -16,7 +16,7 @@ class Evaluator {
   /// and radii.
   Evaluator(const S& state, F force)
       : force_(std::move(force)),
-        properties_(detail::Access::properties(state)),
+        properties_(detail::properties_of(state)),
         scratch_(detail::prepare(detail::as_force(force_), state)),
         result_(state.size()) {}
 
@@ -33,8 +33,8 @@ class Evaluator {
 
  private:
   IMPETUS_DETAIL_INLINE void evaluate(const S& state) {
-    detail::evaluate(detail::as_force(force_),
-                     detail::recast<true>(detail::view_of(state), properties_), result_, scratch_);
+    detail::evaluate(detail::as_force(force_), detail::view_of(state).with(properties_), result_,
+                     scratch_);
   }
 
   F force_;

@@ -1,44 +1,42 @@
 #pragma once
 
+#include <impetus/forces/scratch.hpp>
+#include <impetus/laws/traits.hpp>
 #include <impetus/state/view.hpp>
 #include <optional>
-#include <tuple>
 
 namespace impetus {
-
-/// What the library must know of a force at compile time. A force states it as the member
-/// `template <class T, int Dim> static constexpr ForceTraits traits`, or takes these defaults.
-struct ForceTraits {
-  bool uses_velocity = false;  ///< without it, the view refuses to give velocities
-  bool accepts_packs = false;  ///< whether the view's scalar may be a pack of trial states
-  bool conservative = true;    ///< false: it has no potential, and `energy` leaves it out
-  /// With more bodies than this, the force has a better use for the lanes than trial states.
-  Index packs_pay_up_to = std::numeric_limits<Index>::max();
-  bool noisy = false;     ///< it is approximate or it jumps, by as much as its member `noise` says
-  bool constant = false;  ///< each body's acceleration never changes
-};
 
 /// How far a force is from being smooth. An adaptive stepper cannot go far below that.
 struct Noise {
   double relative = 0;  ///< an error, as a fraction of the force
   double jump = 0;      ///< a leap of an acceleration, m/s^2
+
+  /// That of two forces that act together.
+  friend Noise operator+(const Noise& a, const Noise& b) {
+    return {a.relative > b.relative ? a.relative : b.relative, a.jump + b.jump};
+  }
 };
 
 /// Maps the indices of bodies before an edit to those after it. A removed body has none.
 class Renumbering {
  public:
   template <class S>
-  Renumbering(const S& before, const S& after) {
+  Renumbering(const S& before, const S& after) : indices_(before.size()) {
     for (Index i = 0, j = 0; i < before.size(); ++i) {
       while (j < after.size() && after.id(j) < before.id(i)) ++j;
-      const bool kept = j < after.size() && after.id(j) == before.id(i);
-      indices_.push_back(kept ? std::optional(j) : std::nullopt);
+      indices_[i] = j < after.size() && after.id(j) == before.id(i) ? j : -1;
     }
   }
-  std::optional<Index> operator()(Index before) const { return indices_.at(before); }
+  std::optional<Index> operator()(Index before) const {
+    if (before < 0 || before >= indices_.size()) {
+      throw std::out_of_range(detail::message("there was no body ", before, " to renumber."));
+    }
+    return indices_[before] >= 0 ? std::optional(indices_[before]) : std::nullopt;
+  }
 
  private:
-  std::vector<std::optional<Index>> indices_;
+  detail::Buffer<Index> indices_;  ///< -1 for a removed body
 };
 
 /// The base of every force. A force is a copyable class with the const member
@@ -46,10 +44,15 @@ class Renumbering {
 /// - `traits`: see `ForceTraits`;
 /// - `potential(const auto& view)`: its potential energy;
 /// - `prepare(const auto& state)`: checks the set-up. What it returns, if anything, is scratch
-///   that the simulation keeps and passes to `accelerate` as a third argument. Results must not
-///   depend on what earlier calls left there;
+///   that the simulation keeps and passes to `accelerate` as a third argument. Beyond their
+///   rounding, results must not depend on what earlier calls left there. See `forces/scratch.hpp`;
 /// - `noise(const auto& view)`: its `Noise`, if its traits say that it has any;
-/// - `renumber(const Renumbering&)`: follows its bodies when others are removed.
+/// - `renumber(const Renumbering&)`: follows its bodies when others are removed;
+/// - `for_each_pair(view, visit)`: calls `visit(law, i, j, bond)` for each pair under a central
+/// law;
+/// - `kinetic_energy(view)`: as a `std::optional`, where that is not m v^2 / 2;
+/// - `template <class T, int Dim> static constexpr bool has_energy`: whether `potential` compiles,
+///   if that depends on a law or a force inside it.
 struct ForceBase {};
 
 template <class F>
@@ -67,7 +70,27 @@ inline constexpr ForceTraits traits_of = [] {
   }
 }();
 
-struct NoScratch {};
+template <class T, int Dim, Force F>
+ForceTraits present_traits([[maybe_unused]] const F& force) {
+  if constexpr (traits_of<F, T, Dim>.chosen_at_run_time) {
+    return force.template present_traits<T, Dim>();
+  } else {
+    return traits_of<F, T, Dim>;
+  }
+}
+
+/// Whether `potential` compiles, for those who must ask at run time.
+template <class F, class T, int Dim>
+inline constexpr bool has_energy = [] {
+  if constexpr (requires { F::template has_energy<T, Dim>; }) {
+    return F::template has_energy<T, Dim>;
+  } else {
+    return !traits_of<F, T, Dim>.conservative ||
+           requires(const F& force, const State<T, Dim>& state) {
+             force.potential(view_of(state));
+           };
+  }
+}();
 
 template <Force F, class S>
 auto prepare(const F& force, const S& state) {
@@ -86,9 +109,9 @@ using ScratchOf = decltype(detail::prepare(std::declval<const F&>(), std::declva
 
 template <Force F, class V, class Out, class Scratch>
 IMPETUS_DETAIL_INLINE void accelerate(const F& force, const V& view, Out& out, Scratch& scratch) {
-  using T = std::remove_cvref_t<decltype(Access::properties(view).mass(0))>;
+  using T = std::remove_cvref_t<decltype(view.properties().mass(0))>;
   const auto allowed =
-      recast<traits_of<F, T, V::dimensions>.uses_velocity>(view, Access::properties(view));
+      view.template with<traits_of<F, T, V::dimensions>.uses_velocity>(view.properties());
   if constexpr (std::same_as<Scratch, NoScratch>) {
     force.accelerate(allowed, out);
   } else {
@@ -96,12 +119,34 @@ IMPETUS_DETAIL_INLINE void accelerate(const F& force, const V& view, Out& out, S
   }
 }
 
+/// The terms of a force that are not self-contained: those that may read inputs.
+struct InputTerms {
+  bool alone = true;  ///< the force has no others
+  bool use_velocity = false;
+
+  void add(const ForceTraits& term) {
+    alone = alone && !term.self_contained;
+    use_velocity = use_velocity || (!term.self_contained && term.uses_velocity);
+  }
+};
+
+template <class T, int Dim, Force F>
+InputTerms input_terms(const F& force) {
+  InputTerms found;
+  if constexpr (requires { force.template input_terms<T, Dim>(); }) {
+    found = force.template input_terms<T, Dim>();
+  } else {
+    found.add(present_traits<T, Dim>(force));
+  }
+  return found;
+}
+
 /// Sets `result` to the accelerations at a trial state.
 template <Force F, class Vectors, class P, class Scratch>
 IMPETUS_DETAIL_INLINE void evaluate(const F& force, const View<Vectors, P, true>& view,
                                     Vectors& result, Scratch& scratch) {
   result.fill(-0.0);  // The one value whose addition the compiler may drop.
-  Accelerations<Vectors, P> out(result, Access::properties(view));
+  Accelerations<Vectors, P> out(result, view.properties());
   detail::accelerate(force, view, out, scratch);
 }
 
@@ -115,6 +160,14 @@ typename V::Value potential(const F& force, const V& view) {
                   "potential(view), or declare it with traits{.conservative = false}.");
     return 0;
   }
+}
+
+/// For those who learn only at run time that a term lacks its energy.
+[[noreturn]] inline void refuse_energy(Index term) {
+  refuse(
+      "the energy would be incomplete: term ", term,
+      " of the force, counted from 0, has no potential. Write with_potential(law, potential), or "
+      "non_conservative(law) for a drag or a drive.");
 }
 
 /// The kinetic energy, for a force that has a rule of its own for it.
@@ -133,18 +186,6 @@ Noise noise_of(const F& force, const V& view) {
     return force.noise(view);
   } else {
     return {};
-  }
-}
-
-/// Calls `visit(part, other's part...)` for the parts of scratch that remember earlier calls. Such
-/// a part has `follow(other)`, by which it comes to remember the same, and `archive(ar)`.
-template <class Visit, class Scratch, class... Others>
-void for_memories(const Visit& visit, Scratch& scratch, Others&... others) {
-  if constexpr (requires { scratch.follow(scratch); }) {
-    visit(scratch, others...);
-  } else if constexpr (requires { std::tuple_size<Scratch>::value; }) {
-    unroll<std::tuple_size_v<Scratch>>(
-        [&](auto i) { for_memories(visit, std::get<i>(scratch), std::get<i>(others)...); });
   }
 }
 

@@ -24,7 +24,7 @@ struct Multipole : ForceBase {
   MultipoleOptions options;
 
   template <class T, int Dim>
-  static constexpr ForceTraits traits{.noisy = true};
+  static constexpr ForceTraits traits{.noisy = true, .self_contained = true};
 
   template <class T, int Dim, int N>
   auto prepare(const State<T, Dim, N>& state) const {
@@ -46,7 +46,7 @@ struct Multipole : ForceBase {
     using namespace detail;
     using T = typename V::Value;
     if (!solve(view, solver, false)) {
-      Access::sums(out)(0) = Limits<T>::quiet_NaN();
+      out.sums()(0) = Limits<T>::quiet_NaN();
       return;
     }
     const auto& tree = solver.tree;
@@ -55,9 +55,9 @@ struct Multipole : ForceBase {
       const Index i = tree.items[slot].body;
       // The product is formed in double, where a field in SI units cannot overflow.
       const double factor =
-          unit * static_cast<double>(response<T, false>(law, Access::properties(view), i));
+          unit * static_cast<double>(response<T, false>(law, view.properties(), i));
       for_axes<Dim>([&](int axis) {
-        Access::sums(out)(i, axis) += static_cast<T>(factor * solver.fields.gradient[axis][slot]);
+        out.sums()(i, axis) += static_cast<T>(factor * solver.fields.gradient[axis][slot]);
       });
     }
   }
@@ -89,7 +89,7 @@ struct Multipole : ForceBase {
   /// Fails if the trial state is not finite.
   template <class V, int Dim>
   bool solve(const V& view, detail::MultipoleSolver<Dim>& solver, bool with_potential) const {
-    if (!detail::Access::positions(view).finite()) return false;
+    if (!view.positions().finite()) return false;
     auto& items = solver.tree.items;
     items.clear();
     items.reserve(view.size());
@@ -99,7 +99,7 @@ struct Multipole : ForceBase {
       if (!view.includes(i) || (Law::coupling == Coupling::charge && charge == 0)) continue;
       items.push_back({{}, charge, i});
       detail::for_axes<Dim>([&](int axis) {
-        items.back().point[axis] = static_cast<double>(detail::Access::positions(view)(i, axis));
+        items.back().point[axis] = static_cast<double>(view.positions()(i, axis));
       });
     }
     if (!items.empty()) solver.solve(static_cast<double>(law.softening), with_potential);

@@ -26,7 +26,10 @@ struct Neighbors : ForceBase {
   static constexpr ForceTraits traits{
       .uses_velocity = detail::law_traits<Law, Pair, U, Dim>.uses_velocity,
       .conservative = !detail::DeclaredNonConservative<Law>,
-      .noisy = true};
+      .noisy = true,
+      .self_contained = detail::DeclaredSelfContained<Law>};
+  template <class U, int Dim>
+  static constexpr bool has_energy = detail::StatesItsEnergy<Law, Pair<U, Dim>>;
 
   template <class U, int Dim, int N>
   auto prepare(const State<U, Dim, N>& state) const {
@@ -77,9 +80,9 @@ struct Neighbors : ForceBase {
   /// Calls `visit(law, i, j, 0)` for each pair that acts.
   template <class V, class Visit>
   void for_each_pair(const V& view, Visit&& visit) const {
-    auto list = list_for(view, 0);
-    list.template update<false>(view);
-    list.for_each_pair([&](Index i, Index j) { visit(law, i, j, 0); });
+    auto pairs = list_for(view, 0);
+    pairs.template update<false>(view);
+    pairs.list().for_pairs_within_cutoff([&](Index i, Index j) { visit(law, i, j, 0); });
   }
 
   /// The largest acceleration that the law gives at the cutoff, over a sample of pairs.
@@ -94,7 +97,7 @@ struct Neighbors : ForceBase {
       const auto a = one_body(view, i);
       auto b = one_body(view, (i + 1) % view.size());
       move_to_cutoff(b.body, a.body);
-      const S factor = response<S, false>(law, Access::properties(view), i);
+      const S factor = response<S, false>(law, view.properties(), i);
       jump = max(jump, abs(S(interact(law, a, b, 0).on_a * factor * r)));
     }
     return {.jump = static_cast<double>(jump)};
@@ -115,9 +118,9 @@ struct Neighbors : ForceBase {
   template <class V>
   auto list_for(const V& view, double thickness) const {
     using S = typename V::Value;
-    return detail::NeighborList<S, V::dimensions>(
-        "the cutoff of neighbors()", detail::Access::properties(view), static_cast<S>(cutoff),
-        S(thickness), options.exclude);
+    return detail::ShortRange<S, V::dimensions>("the cutoff of neighbors()", view.properties(),
+                                                static_cast<S>(cutoff), S(thickness),
+                                                options.exclude);
   }
 
   /// Moves `b` along the line from `a` to the cutoff.

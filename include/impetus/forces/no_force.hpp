@@ -7,7 +7,7 @@ namespace impetus {
 /// For bodies that fly freely between collisions.
 struct NoForce : ForceBase {
   template <class T, int Dim>
-  static constexpr ForceTraits traits{.accepts_packs = true, .constant = true};
+  static constexpr ForceTraits traits = detail::no_traits;
 
   void accelerate(const auto& /*view*/, auto& /*out*/) const {}
 

@@ -13,26 +13,35 @@ struct Only : ForceBase {
   template <class T, int Dim>
   static constexpr ForceTraits traits = detail::traits_of<detail::AsForce<F>, T, Dim>;
 
+  template <class T, int Dim>
+  static constexpr bool has_energy = detail::has_energy<detail::AsForce<F>, T, Dim>;
+
+  template <class T, int Dim>
+  ForceTraits present_traits() const {
+    ForceTraits inner = detail::present_traits<T, Dim>(detail::as_force(force));
+    inner.accepts_packs = traits<T, Dim>.accepts_packs;
+    return inner;
+  }
+
   template <class T, int Dim, int N>
   auto prepare(const State<T, Dim, N>& state) const {
     for (const Index i : bodies) detail::require_body("only()", i, state.size());
-    auto properties = restricted(detail::Access::properties(state));
-    auto visible = state;
-    detail::Access::properties(visible) = properties;
-    return std::pair(std::move(properties), detail::prepare(detail::as_force(force), visible));
+    auto properties = restricted(detail::properties_of(state));
+    auto inner =
+        detail::prepare(detail::as_force(force), detail::with_properties(state, properties));
+    return std::pair(std::move(properties), std::move(inner));
   }
 
   template <class V, class Out, class Scratch>
   IMPETUS_DETAIL_INLINE void accelerate(const V& view, Out& out, Scratch& scratch) const {
-    Accelerations limited(detail::Access::sums(out), scratch.first);
-    detail::accelerate(detail::as_force(force), detail::recast<true>(view, scratch.first), limited,
-                       scratch.second);
+    Accelerations limited(out.sums(), scratch.first);
+    detail::accelerate(detail::as_force(force), view.with(scratch.first), limited, scratch.second);
   }
 
   template <class V>
   auto potential(const V& view) const {
-    const auto properties = restricted(detail::Access::properties(view));
-    return detail::potential(detail::as_force(force), detail::recast<true>(view, properties));
+    const auto properties = restricted(view.properties());
+    return detail::potential(detail::as_force(force), view.with(properties));
   }
 
   template <class V>
@@ -42,14 +51,14 @@ struct Only : ForceBase {
 
   template <class V, class Visit>
   void for_each_pair(const V& view, Visit&& visit) const {
-    const auto properties = restricted(detail::Access::properties(view));
-    detail::for_each_pair(detail::as_force(force), detail::recast<true>(view, properties), visit);
+    const auto properties = restricted(view.properties());
+    detail::for_each_pair(detail::as_force(force), view.with(properties), visit);
   }
 
   template <class V>
   Noise noise(const V& view) const {
-    const auto properties = restricted(detail::Access::properties(view));
-    return detail::noise_of(detail::as_force(force), detail::recast<true>(view, properties));
+    const auto properties = restricted(view.properties());
+    return detail::noise_of(detail::as_force(force), view.with(properties));
   }
 
   void renumber(const Renumbering& renumbering) {
@@ -62,14 +71,9 @@ struct Only : ForceBase {
   }
 
  private:
-  template <class P>
-  detail::Restricted<P> restricted(const P& all) const {
-    detail::Restricted<P> some{all};
-    for (const auto column : {&P::inverse_mass, &P::mobile, &P::included}) {
-      (some.*column).fill(0);
-      for (const Index i : bodies) (some.*column)(i) = (all.*column)(i);
-    }
-    return some;
+  template <class T, int N>
+  detail::Restricted<T, N> restricted(const detail::Properties<T, N>& all) const {
+    return {all, bodies};
   }
 };
 

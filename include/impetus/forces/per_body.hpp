@@ -1,5 +1,6 @@
 #pragma once
 
+#include <impetus/forces/force.hpp>
 #include <impetus/laws/law.hpp>
 
 namespace impetus {
@@ -40,6 +41,16 @@ IMPETUS_DETAIL_INLINE Vec<S, Dim> body_law(const Law& law, const Moving<S, Dim>&
   }
 }
 
+template <class Law, class V>
+typename V::Value body_potential(const Law& law, const V& view, Index i) {
+  using S = typename V::Value;
+  // A pinned body's share is constant, and the law may be singular where it sits.
+  if (!any(view.properties().mobile(i) > 0)) return 0;
+  Moving<S, V::dimensions> subject;
+  load<S, false>(subject, view, i);
+  return times_coupling<Law>(subject.body, law_potential<S>(law, subject.body));
+}
+
 }  // namespace detail
 
 /// A law applied to each body on its own. `per_body` makes it.
@@ -50,6 +61,8 @@ struct PerBody : ForceBase {
 
   template <class T, int Dim>
   static constexpr ForceTraits traits = detail::law_traits<Law, BodyState, T, Dim>;
+  template <class T, int Dim>
+  static constexpr bool has_energy = detail::StatesItsEnergy<Law, BodyState<T, Dim>>;
 
   template <class S>
   void prepare(const S& state) const {
@@ -63,7 +76,7 @@ struct PerBody : ForceBase {
     using L = Across<V>;
     constexpr int dim = V::dimensions;
     constexpr bool packed = VectorsOf<V>::width > 1;
-    const auto& properties = Access::properties(view);
+    const auto& properties = view.properties();
     for_blocks(view, [&](Index block) {
       const auto mobile = property<packed>(properties.mobile, block) > 0;
       if (!any(mobile)) return;
@@ -71,7 +84,7 @@ struct PerBody : ForceBase {
       load<L, packed>(subject, view, block);
       const Vec<L, dim> result = body_law(law, subject, mobile);
       const auto kept = [&](int axis) { return select(mobile, result.data()[axis], L(0)); };
-      add_scaled(Access::sums(out), block, response<L, packed>(law, properties, block),
+      add_scaled(out.sums(), block, response<L, packed>(law, properties, block),
                  make_vec<L, dim>(kept));
     });
   }
@@ -80,13 +93,7 @@ struct PerBody : ForceBase {
   auto potential(const V& view) const {
     using S = typename V::Value;
     S sum = 0;
-    for (Index i = 0; i < view.size(); ++i) {
-      // A pinned body's share is constant, and the law may be singular where it sits.
-      if (!any(detail::Access::properties(view).mobile(i) > 0)) continue;
-      detail::Moving<S, V::dimensions> subject;
-      detail::load<S, false>(subject, view, i);
-      sum += detail::times_coupling<Law>(subject.body, detail::law_potential<S>(law, subject.body));
-    }
+    for (Index i = 0; i < view.size(); ++i) sum += detail::body_potential(law, view, i);
     return sum;
   }
 };

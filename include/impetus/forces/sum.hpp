@@ -12,31 +12,60 @@ class Sum : public ForceBase {
   static constexpr int size = sizeof...(Terms);
 
   template <class T, int Dim>
-  static constexpr ForceTraits traits{
-      .uses_velocity = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.uses_velocity || ...),
-      .accepts_packs = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.accepts_packs && ...),
-      .conservative = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.conservative && ...),
-      .packs_pay_up_to =
-          std::min({detail::traits_of<detail::AsForce<Terms>, T, Dim>.packs_pay_up_to...}),
-      .noisy = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.noisy || ...),
-      .constant = (detail::traits_of<detail::AsForce<Terms>, T, Dim>.constant && ...)};
+  static constexpr ForceTraits traits = (detail::traits_of<detail::AsForce<Terms>, T, Dim> + ...);
+  template <class T, int Dim>
+  static constexpr bool has_energy = (detail::has_energy<detail::AsForce<Terms>, T, Dim> && ...);
 
   explicit Sum(std::tuple<Terms...> terms) : terms_(std::move(terms)) {}
 
+  const std::tuple<Terms...>& terms() const { return terms_; }
+  std::tuple<Terms...>& terms() { return terms_; }
+
+  template <class T, int Dim>
+  ForceTraits present_traits() const {
+    ForceTraits all = traits<T, Dim>;
+    all = {.accepts_packs = all.accepts_packs, .constant = true, .self_contained = true};
+    for_each([&](const auto& term) { all = all + detail::present_traits<T, Dim>(term); });
+    return all;
+  }
+
   template <class S>
   auto prepare(const S& state) const {
-    return std::apply(
-        [&](const Terms&... term) {
-          return std::tuple<detail::ScratchOf<detail::AsForce<Terms>, S>...>{
-              detail::prepare(detail::as_force(term), state)...};
-        },
-        terms_);
+    return [&]<std::size_t... I>(std::index_sequence<I...>) {
+      return std::tuple<detail::ScratchOf<detail::AsForce<Terms>, S>...>{
+          detail::prepare(detail::as_force(std::get<I>(terms_)), state)...};
+    }(std::index_sequence_for<Terms...>{});
   }
 
   template <class V, class Out, class Scratch>
   IMPETUS_DETAIL_INLINE void accelerate(const V& view, Out& out, Scratch& scratch) const {
     detail::unroll<size>([&](auto i) {
       detail::accelerate(detail::as_force(std::get<i>(terms_)), view, out, std::get<i>(scratch));
+    });
+  }
+
+  template <class T, int Dim>
+  detail::InputTerms input_terms() const {
+    detail::InputTerms found;
+    for_each([&](const auto& term) { found.add(detail::present_traits<T, Dim>(term)); });
+    return found;
+  }
+
+  /// As `accelerate`, for the terms that are not self-contained.
+  template <class V, class Out, class Scratch>
+    requires(
+        (detail::traits_of<detail::AsForce<Terms>, typename V::Value, V::dimensions>.self_contained ||
+         detail::traits_of<detail::AsForce<Terms>, typename V::Value, V::dimensions>.chosen_at_run_time) ||
+        ...)
+  void accelerate_inputs(const V& view, Out& out, Scratch& scratch) const {
+    detail::unroll<size>([&](auto i) {
+      const auto& term = detail::as_force(std::get<i>(terms_));
+      using Term = std::remove_cvref_t<decltype(term)>;
+      constexpr ForceTraits own = detail::traits_of<Term, typename V::Value, V::dimensions>;
+      if constexpr (!own.self_contained) {
+        if (!detail::present_traits<typename V::Value, V::dimensions>(term).self_contained)
+          detail::accelerate(term, view, out, std::get<i>(scratch));
+      }
     });
   }
 
@@ -59,12 +88,9 @@ class Sum : public ForceBase {
 
   template <class V>
   Noise noise(const V& view) const {
-    Noise worst;
-    for_each([&](const auto& term) {
-      const Noise own = detail::noise_of(term, view);
-      worst = {std::max(worst.relative, own.relative), worst.jump + own.jump};
-    });
-    return worst;
+    Noise all;
+    for_each([&](const auto& term) { all = all + detail::noise_of(term, view); });
+    return all;
   }
 
   /// Visits the pairs of those terms that have any.
@@ -74,15 +100,13 @@ class Sum : public ForceBase {
   }
 
   void renumber(const Renumbering& renumbering) {
-    std::apply([&](Terms&... term) { (detail::renumber(term, renumbering), ...); }, terms_);
+    detail::unroll<size>([&](auto i) { detail::renumber(std::get<i>(terms_), renumbering); });
   }
 
  private:
-  friend struct detail::Access;
-
   template <class Visit>
   void for_each(Visit&& visit) const {
-    std::apply([&](const Terms&... term) { (visit(detail::as_force(term)), ...); }, terms_);
+    detail::unroll<size>([&](auto i) { visit(detail::as_force(std::get<i>(terms_))); });
   }
 
   std::tuple<Terms...> terms_;
@@ -96,27 +120,11 @@ template <class... Terms>
 inline constexpr bool is_sum<Sum<Terms...>> = true;
 
 template <class F>
-auto terms_of(F force) {
-  if constexpr (is_sum<F>) {
-    return std::move(Access::terms(force));
-  } else {
-    return std::tuple<F>(std::move(force));
-  }
-}
+inline constexpr int term_count = 1;
+template <class... Terms>
+inline constexpr int term_count<Sum<Terms...>> = sizeof...(Terms);
 
 }  // namespace detail
-
-template <ForceLike A, ForceLike B>
-auto operator+(A a, B b) {
-  return Sum(std::tuple_cat(detail::terms_of(std::move(a)), detail::terms_of(std::move(b))));
-}
-
-/// Only here for its message.
-template <class A, class B>
-  requires(ForceLike<A> != ForceLike<B>)
-auto operator+(const A& /*a*/, const B& /*b*/) {
-  return detail::NotAForce<std::conditional_t<ForceLike<A>, B, A>>{};
-}
 
 /// Term number I of a sum, counted from 0 as it was written. A lone force is its own term 0.
 template <int I, class F>
@@ -124,11 +132,29 @@ template <int I, class F>
 auto& term(F& force) {
   if constexpr (detail::is_sum<std::remove_const_t<F>>) {
     static_assert(I >= 0 && I < F::size, "impetus: this sum of forces has no such term.");
-    return std::get<I>(detail::Access::terms(force));
+    return std::get<I>(force.terms());
   } else {
     static_assert(I == 0, "impetus: a force that is not a sum has only term 0.");
     return force;
   }
+}
+
+template <ForceLike A, ForceLike B>
+auto operator+(A a, B b) {
+  return
+      [&]<int... I, int... J>(std::integer_sequence<int, I...>, std::integer_sequence<int, J...>) {
+        return Sum<std::remove_reference_t<decltype(term<I>(a))>...,
+                   std::remove_reference_t<decltype(term<J>(b))>...>(
+            {std::move(term<I>(a))..., std::move(term<J>(b))...});
+      }(std::make_integer_sequence<int, detail::term_count<A>>{},
+        std::make_integer_sequence<int, detail::term_count<B>>{});
+}
+
+/// Only here for its message.
+template <class A, class B>
+  requires(ForceLike<A> != ForceLike<B>)
+auto operator+(const A& /*a*/, const B& /*b*/) {
+  return detail::NotAForce<std::conditional_t<ForceLike<A>, B, A>>{};
 }
 
 }  // namespace impetus

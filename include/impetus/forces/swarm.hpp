@@ -113,7 +113,10 @@ struct Swarm : ForceBase {
   SwarmOptions options;
 
   template <class U, int Dim>
-  static constexpr ForceTraits traits{.uses_velocity = true, .conservative = false, .noisy = true};
+  static constexpr ForceTraits traits{.uses_velocity = true,
+                                      .conservative = false,
+                                      .noisy = true,
+                                      .self_contained = detail::DeclaredSelfContained<Rule>};
 
   template <class U, int Dim, int N>
   auto prepare(const State<U, Dim, N>& state) const {
@@ -129,7 +132,7 @@ struct Swarm : ForceBase {
     for (Index i = 0; i < state.size(); ++i) check_mass<Rule>(state, i);
     const double skin = options.skin.value_or(static_cast<double>(radius) / 4);
     return NeighborSums<U, Dim, TakenBy<Rule, U, Dim>::size + 1>(
-        {"the radius of swarm()", Access::properties(state), static_cast<U>(radius), U(skin), {}});
+        {"the radius of swarm()", properties_of(state), static_cast<U>(radius), U(skin), {}});
   }
 
   template <class V, class Out, class Scratch>

@@ -14,6 +14,8 @@ struct Tether : ForceBase {
 
   template <class U, int Dim>
   static constexpr ForceTraits traits = detail::law_traits<Law, Pair, U, Dim>;
+  template <class U, int Dim>
+  static constexpr bool has_energy = detail::StatesItsEnergy<Law, Pair<U, Dim>>;
 
   template <class S>
   void prepare(const S& state) const {
@@ -32,8 +34,8 @@ struct Tether : ForceBase {
     using namespace detail;
     const Index i = *body;
     const auto effect = interact(law, one_body(view, i), anchor_in(view), 0);
-    const auto factor = response<typename V::Value, false>(law, Access::properties(view), i);
-    add_scaled(Access::sums(out), i, effect.on_a, scaled(factor, effect.apart));
+    const auto factor = response<typename V::Value, false>(law, view.properties(), i);
+    add_scaled(out.sums(), i, effect.on_a, scaled(factor, effect.apart));
   }
 
   template <class V>

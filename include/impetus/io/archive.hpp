@@ -1,7 +1,8 @@
 #pragma once
 
-#include <impetus/io/text.hpp>
-#include <impetus/state/field.hpp>
+#include <impetus/state/archive.hpp>
+#include <stdexcept>
+#include <vector>
 
 namespace impetus {
 
@@ -11,148 +12,147 @@ class CheckpointError : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-// The text of a checkpoint: lines of a keyword and numbers. A class lists its members once, in a
-// member `archive(ar)`, for the writer and the reader alike.
+// The text of a checkpoint's sections. Each opens with a line "[name]".
 namespace detail {
 
-/// The CRC-32 of zip and PNG. Carriage returns are left out, so that line ends may be converted.
-inline std::uint32_t checksum(std::string_view text) {
-  static constexpr auto table = [] {
-    std::array<std::uint32_t, 256> entries{};
-    for (std::uint32_t byte = 0; byte < 256; ++byte) {
-      entries[byte] = byte;
-      for (int bit = 0; bit < 8; ++bit)
-        entries[byte] = (entries[byte] >> 1) ^ (entries[byte] % 2 * 0xEDB88320U);
-    }
-    return entries;
-  }();
-  std::uint32_t sum = ~0U;
-  for (const char c : text) {
-    if (c != '\r') sum = table[(sum ^ static_cast<unsigned char>(c)) & 0xFF] ^ (sum >> 8);
-  }
-  return ~sum;
-}
-
-template <class Derived>
-class Archive {
- public:
-  Index bodies = 0;
-
-  /// Numbers, truth values, and fields of `bodies` vectors.
-  template <class... Items>
-  void operator()(Items&... items) {
-    (item(items), ...);
-  }
-
- private:
-  friend Derived;
-  Archive() = default;
-
-  template <class T, int Dim, int N>
-  void item(Field<T, Dim, N>& field) {
-    for (Index i = 0; i < bodies; ++i) {
-      for (int axis = 0; axis < Dim; ++axis) item(field(i, axis));
-    }
-  }
-  void item(bool& flag) {
-    int value = flag ? 1 : 0;
-    item(value);
-    flag = value != 0;
-  }
-  template <Number T>
-  void item(T& value) {
-    static_cast<Derived&>(*this).number(value);
-  }
-};
-
-class ArchiveWriter : public Archive<ArchiveWriter> {
+class ArchiveWriter final : public Archive {
  public:
   std::string text;
 
-  void line(std::string_view keyword) {
-    if (!text.empty()) text += '\n';
-    text += keyword;
-  }
-  template <Number T>
-  void number(const T& value) {
-    text += ' ' + exact_text(value);
-  }
-  template <class T>
-  void length_of(const std::vector<T>& list) {
-    number(list.size());
-  }
+  bool reading() const override { return false; }
 
-  /// A line that must be the same when it is read.
-  void same(std::string_view keyword, const std::string& content, const char* /*what*/) {
-    line(keyword);
-    if (!content.empty()) text += ' ' + content;
+  bool section(std::string_view name, bool needed = true) override {
+    if (needed) line(joined('[', name, ']'));
+    return needed;
   }
-  void require(bool /*holds*/, const char* /*what*/) {}
+  void line(std::string_view keyword) override { append(text, {"\n", keyword}); }
+  void count(Index& items, const char* /*what*/) override { word(exact_text(items)); }
+  void same(std::string_view what, std::string_view content) override {
+    line(joined(what, ": ", content));
+  }
+  void require(bool /*holds*/, std::string_view /*damage*/) override {}
+
+ private:
+  std::string_view word(std::string_view written) override {
+    (text += ' ') += written;
+    return {};
+  }
 };
 
-class ArchiveReader : public Archive<ArchiveReader> {
+template <class... Parts>
+[[noreturn]] void refuse_checkpoint(std::string_view file, Parts... parts) {
+  throw CheckpointError(message("cannot load ", file, ": ", parts...));
+}
+
+/// It refers to the text, and to the name of its file.
+class ArchiveReader final : public Archive {
  public:
-  ArchiveReader(std::string_view text, std::string file) : rest_(text), file_(std::move(file)) {}
+  ArchiveReader(std::string_view text, std::string_view file) : file_(file) {
+    constexpr auto none = std::string_view::npos;
+    for (std::size_t at = text.find("\n["); at != none;) {
+      const std::size_t next = text.find("\n[", at + 1);
+      const std::string_view whole = text.substr(at + 2, next == none ? none : next - at - 2);
+      const std::size_t close = whole.find(']');
+      require(close != none, "a section has no name");
+      require(sections_.size() < most_sections, "it has too many sections");
+      require(find(whole.substr(0, close)) == nullptr, "it has a section twice");
+      sections_.push_back({whole.substr(0, close), whole.substr(close + 1)});
+      at = next;
+    }
+  }
 
   template <class... Parts>
   [[noreturn]] void fail(Parts... parts) const {
-    throw CheckpointError(message("cannot load ", file_, ": ", parts...));
-  }
-  void require(bool holds, const char* what) const {
-    if (!holds) fail("it is damaged: ", what, ".");
+    refuse_checkpoint(file_, parts...);
   }
 
-  void line(std::string_view keyword) {
-    if (word() != keyword) fail("it is damaged: the line \"", keyword, "\" is missing.");
-  }
-  template <Number T>
-  void number(T& value) {
-    const std::string_view text = word();
-    bool good = parse_number(text, value);
-    if constexpr (Scalar<T>) good = good && is_finite(value);
-    if (!good) fail("it is damaged: \"", text.substr(0, 40), "\" is not a number that fits there.");
+  bool reading() const override { return true; }
+
+  bool section(std::string_view name, bool /*needed*/ = true) override {
+    Section* const found = find(name);
+    if (found != nullptr) found->claimed = true;
+    rest_ = found != nullptr ? found->text : std::string_view();
+    return found != nullptr;
   }
 
-  /// A number of items, which the rest of the file must have room for.
-  Index count(const char* what) {
-    Index claimed = 0;
-    number(claimed);
-    if (claimed < 0 || claimed > std::ssize(rest_) / 2)
-      fail("it claims ", claimed, " ", what, ", which its size rules out.");
-    return claimed;
-  }
-  template <class T>
-  void length_of(std::vector<T>& list) {
-    list.resize(count("entries"));
+  void line(std::string_view keyword) override {
+    if (word({}) != keyword) fail("it is damaged: the line \"", keyword, "\" is missing.");
   }
 
-  std::string_view rest_of_line() {
-    std::string_view content = rest_.substr(0, rest_.find_first_of("\r\n"));
-    rest_.remove_prefix(content.size());
-    if (content.starts_with(' ')) content.remove_prefix(1);
-    return content;
+  void count(Index& items, const char* what) override {
+    (*this)(items);
+    if (items < 0 || items > std::ssize(rest_) / 2)
+      fail("it claims ", items, " ", what, ", which its size rules out.");
   }
 
-  void same(std::string_view keyword, const std::string& content, const char* what) {
-    line(keyword);
-    const std::string_view saved = rest_of_line();
-    if (saved != content) {
-      fail("its ", what, " is \"", saved.substr(0, 200), "\", but the simulation's is \"", content,
+  void same(std::string_view what, std::string_view content) override {
+    const Statement saved = statement();
+    if (!saved.what.empty() && saved.what != what) fail("it is damaged: it lacks its ", what, ".");
+    if (saved.content != content) differs({what, saved.content}, content);
+  }
+
+  void require(bool holds, std::string_view damage) override {
+    if (!holds) fail("it is damaged: ", damage, ".");
+  }
+
+  /// Refuses a section that nothing has asked for, since what it holds would be lost.
+  void refuse_unclaimed() {
+    for (const Section& each : sections_) {
+      if (each.claimed) continue;
+      rest_ = each.text;
+      const Statement saved = statement();
+      if (!saved.what.empty()) differs(saved, "none");
+      fail("this simulation has no use for its section \"", each.name.substr(0, longest_quote),
            "\".");
     }
   }
 
  private:
-  std::string_view word() {
-    constexpr std::string_view blanks = " \r\n";
-    rest_.remove_prefix(std::min(rest_.find_first_not_of(blanks), rest_.size()));
-    const std::string_view found = rest_.substr(0, rest_.find_first_of(blanks));
+  static constexpr std::size_t most_sections = 1000;
+  static constexpr std::size_t longest_quote = 200;
+
+  struct Section {
+    std::string_view name, text;
+    bool claimed = false;
+  };
+
+  /// A line "what: content".
+  struct Statement {
+    std::string_view what, content = "none";
+  };
+
+  Section* find(std::string_view name) {
+    for (Section& each : sections_) {
+      if (each.name == name) return &each;
+    }
+    return nullptr;
+  }
+
+  /// The next run of characters up to one of `ends`.
+  std::string_view take_until(std::string_view ends) {
+    rest_.remove_prefix(std::min(rest_.find_first_not_of(" \r\n"), rest_.size()));
+    const std::string_view found = rest_.substr(0, rest_.find_first_of(ends));
     rest_.remove_prefix(found.size());
     return found;
   }
 
+  std::string_view word(std::string_view /*written*/) override { return take_until(" \r\n"); }
+
+  Statement statement() {
+    const std::string_view text = take_until("\r\n");
+    const std::size_t colon = text.find(": ");
+    if (colon == std::string_view::npos) return {};
+    return {text.substr(0, colon), text.substr(colon + 2)};
+  }
+
+  [[noreturn]] void differs(const Statement& saved, std::string_view own) const {
+    fail("its ", saved.what.substr(0, longest_quote), " is \"",
+         saved.content.substr(0, longest_quote), "\", but the simulation's is \"", own, "\".");
+  }
+
+  std::vector<Section> sections_;
   std::string_view rest_;
-  std::string file_;
+  std::string_view file_;
 };
 
 }  // namespace detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/force.hpp>
+#include <impetus/state/view.hpp>
 #include <iterator>
 
 // What a law is given: one body, or a pair.
@@ -19,6 +19,11 @@ struct BodyLanes {
     const Index slot = first + (lane + shift) % ring;
     return order != nullptr ? order[slot] : slot;
   }
+};
+
+struct LaneAccess {
+  static auto& lanes(auto& body) { return body.lanes_; }
+  static auto& count(auto& body) { return body.count_; }
 };
 
 }  // namespace detail
@@ -44,7 +49,7 @@ class BodyState {
   }
 
  private:
-  friend struct detail::Access;
+  friend struct detail::LaneAccess;
 
   template <class L, class U>
   IMPETUS_DETAIL_INLINE L entry(const U* values) const {
@@ -97,18 +102,18 @@ template <class L, bool Packed, class V>
 IMPETUS_DETAIL_INLINE void load(Moving<L, V::dimensions>& to, const V& view, Index block) {
   constexpr int width = Packed ? lane_count<L> : 1;
   using Stored = std::conditional_t<Packed, L, typename V::Value>;
-  const auto& properties = Access::properties(view);
+  const auto& properties = view.properties();
   for_axes<V::dimensions>([&](int axis) {
-    to.body.position.data()[axis] = read<Stored>(Access::positions(view), block, axis);
-    to.velocity.data()[axis] = read<Stored>(Access::velocities(view), block, axis);
+    to.body.position.data()[axis] = read<Stored>(view.positions(), block, axis);
+    to.velocity.data()[axis] = read<Stored>(velocities_of(view), block, axis);
   });
   to.body.time = view.time();
   to.body.mass = property<Packed>(properties.mass, block);
   to.body.charge = property<Packed>(properties.charge, block);
   to.body.radius = property<Packed>(properties.radius, block);
   const Index ring = Packed ? std::min<Index>(width, view.size() - block * width) : 1;
-  Access::lanes(to.body) = {block * width, static_cast<int>(ring), 0};
-  Access::count(to.body) = view.size();
+  LaneAccess::lanes(to.body) = {block * width, static_cast<int>(ring), 0};
+  LaneAccess::count(to.body) = view.size();
 }
 
 /// Sets each number of one body to `convert` of the same number of another.
@@ -120,7 +125,7 @@ IMPETUS_DETAIL_INLINE void transform(BodyState<A, Dim>& to, const BodyState<B, D
   to.mass = convert(from.mass);
   to.charge = convert(from.charge);
   to.radius = convert(from.radius);
-  Access::count(to) = Access::count(from);
+  LaneAccess::count(to) = LaneAccess::count(from);
 }
 
 template <class T, int Dim>
@@ -132,7 +137,7 @@ template <class T, int Dim>
 BodyState<T, Dim> body_in_lane(const BodyState<Pack<T>, Dim>& bodies, int lane) {
   BodyState<T, Dim> body;
   transform(body, bodies, [&](const Pack<T>& x) { return x[lane]; });
-  Access::lanes(body) = {Access::lanes(bodies).body(lane), 1, 0};
+  LaneAccess::lanes(body) = {LaneAccess::lanes(bodies).body(lane), 1, 0};
   return body;
 }
 

@@ -11,6 +11,7 @@ struct Coulomb {
   Param<T> k = 8.9875517862e9;  ///< 1 / (4 pi epsilon_0), N m^2 / C^2
   Param<T> softening = 0;       ///< e, m
 
+  using SelfContained = Coulomb;
   static constexpr Coupling coupling = Coupling::charge;
   static constexpr bool inverse_square = true;
 

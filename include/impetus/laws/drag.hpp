@@ -9,6 +9,7 @@ template <Scalar T = double>
 struct ViscousDrag {
   Param<T> coefficient = detail::unset;  ///< b, N s/m
 
+  using SelfContained = ViscousDrag;
   static constexpr bool on_each_body = true;
   static constexpr bool conservative = false;
 
@@ -32,6 +33,7 @@ struct QuadraticDrag {
   Param<T> drag_coefficient = 0.47;  ///< Cd
   Param<T> area = detail::unset;     ///< frontal area A, m^2
 
+  using SelfContained = QuadraticDrag;
   static constexpr bool on_each_body = true;
   static constexpr bool conservative = false;
 

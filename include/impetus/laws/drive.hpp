@@ -11,6 +11,7 @@ struct PeriodicDrive {
   Param<T> angular_frequency = detail::unset;      ///< W, rad/s
   Param<T> phase = 0;                              ///< rad
 
+  using SelfContained = PeriodicDrive;
   static constexpr bool on_each_body = true;
   static constexpr bool conservative = false;
 

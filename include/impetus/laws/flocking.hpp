@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/swarm.hpp>
+#include <impetus/laws/law.hpp>
 
 // The rules of Reynolds's boids (Computer Graphics 21 (1987) 25-34). Each gives an acceleration, so
 // masses play no part. The first three are rules for `swarm`.
@@ -11,6 +11,7 @@ template <Scalar T = double>
 struct Separation {
   Param<T> repulsion = detail::unset;  ///< K, m^2/s^2
 
+  using SelfContained = Separation;
   static constexpr Coupling coupling = Coupling::mass;
 
   IMPETUS_HD T strength() const { return repulsion; }
@@ -31,6 +32,7 @@ template <Scalar T = double>
 struct Alignment {
   Param<T> rate = detail::unset;  ///< k, 1/s
 
+  using SelfContained = Alignment;
   static constexpr Coupling coupling = Coupling::mass;
 
   IMPETUS_HD T strength() const { return rate; }
@@ -53,6 +55,7 @@ template <Scalar T = double>
 struct Cohesion {
   Param<T> attraction = detail::unset;  ///< k, 1/s^2
 
+  using SelfContained = Cohesion;
   static constexpr Coupling coupling = Coupling::mass;
 
   IMPETUS_HD T strength() const { return attraction; }
@@ -78,6 +81,7 @@ struct PreferredSpeed {
   Param<T> speed = detail::unset;  ///< v0, m/s
   Param<T> rate = detail::unset;   ///< k, 1/s
 
+  using SelfContained = PreferredSpeed;
   static constexpr bool on_each_body = true;
   static constexpr bool conservative = false;
   static constexpr Coupling coupling = Coupling::mass;

@@ -26,6 +26,7 @@ template <class Potential>
 struct FromPotential {
   Potential potential;
 
+  using SelfContained = std::conditional_t<DeclaredSelfContained<Potential>, FromPotential, void>;
   static constexpr bool scalar_only = DeclaredScalar<Potential>;
   /// A central law gives F / r, which is right under any coupling that a wrapper adds.
   static constexpr Coupling coupling =
@@ -64,7 +65,7 @@ struct FromPotential {
       const BodyState<S, Dim>& body) {
     BodyState<D, Dim> result;
     transform(result, body, [](const S& x) { return DualAccess::fixed<D>(x); });
-    Access::lanes(result) = Access::lanes(body);
+    LaneAccess::lanes(result) = LaneAccess::lanes(body);
     return result;
   }
 

@@ -9,6 +9,7 @@ template <Scalar T = double>
 struct UniformGravity {
   Components<Param<T>> acceleration = detail::unset;  ///< g, m/s^2
 
+  using SelfContained = UniformGravity;
   static constexpr bool on_each_body = true;
   static constexpr bool constant_acceleration = true;
   static constexpr Coupling coupling = Coupling::mass;
@@ -35,6 +36,7 @@ struct NewtonGravity {
   Param<T> G = 6.6743e-11;  ///< m^3 / (kg s^2)
   Param<T> softening = 0;   ///< e, m
 
+  using SelfContained = NewtonGravity;
   static constexpr Coupling coupling = Coupling::mass;
   static constexpr bool inverse_square = true;
 

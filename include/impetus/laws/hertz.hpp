@@ -12,6 +12,8 @@ struct Hertz {
   /// E, Pa: 1/E = (1 - nu_a^2) / E_a + (1 - nu_b^2) / E_b
   Param<T> modulus = detail::unset;
 
+  using SelfContained = Hertz;
+
   IMPETUS_HD T strength() const { return 4 * modulus / 3; }
 
   template <class S, int Dim>

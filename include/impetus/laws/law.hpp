@@ -1,14 +1,16 @@
 #pragma once
 
 #include <impetus/laws/arguments.hpp>
+#include <impetus/laws/traits.hpp>
 
 // A law is a callable that gives the force on one body or between two. A class may add:
 // - `static constexpr Coupling coupling`;
 // - `strength()`: a constant that multiplies its force and its potential;
 // - `potential(body or pair)`, or `static constexpr bool conservative = false`;
 // - on one body, `static constexpr bool constant_acceleration = true`, which speeds up collisions;
-// - `check(dimensions)`: throws if a parameter is unusable.
-// The wrappers here give a lambda the same.
+// - `check(dimensions)`: throws if a parameter is unusable;
+// - `using SelfContained = ItsOwnType;`: see `self_contained`. A derived class does not inherit
+// that. The wrappers here give a lambda the same.
 namespace impetus {
 
 /// What a law's result is multiplied by to give the force.
@@ -44,6 +46,11 @@ struct NonConservativeLaw : Law {
   static constexpr bool conservative = false;
 };
 
+template <class Law>
+struct SelfContainedLaw : Law {
+  using SelfContained = SelfContainedLaw;
+};
+
 template <class Law, Coupling Kind>
 struct CoupledLaw : Law {
   static constexpr Coupling coupling = Kind;
@@ -66,6 +73,13 @@ auto scalar(Law law) {
 template <class Law>
 auto non_conservative(Law law) {
   return detail::NonConservativeLaw<detail::LawClass<Law>>{{std::move(law)}};
+}
+
+/// A law that refers to no value that can change, so that no call needs to check for that.
+/// It must be the outermost wrapper.
+template <class Law>
+auto self_contained(Law law) {
+  return detail::SelfContainedLaw<detail::LawClass<Law>>{{std::move(law)}};
 }
 
 /// A law together with its potential energy, a callable that takes the same body or pair.
@@ -103,6 +117,9 @@ concept DeclaredScalar = Law::scalar_only;
 
 template <class Law>
 concept DeclaredNonConservative = !Law::conservative;
+
+template <class Law>
+concept DeclaredSelfContained = std::same_as<typename Law::SelfContained, Law>;
 
 template <class Law>
 concept DeclaredConstant = Law::constant_acceleration && Law::on_each_body;
@@ -145,7 +162,8 @@ inline constexpr ForceTraits law_traits = [] {
   return ForceTraits{.uses_velocity = !std::invocable<const Law&, const Subject<S, Dim>&>,
                      .accepts_packs = TakesWhole<Law, Subject, T, Dim>,
                      .conservative = !DeclaredNonConservative<Law>,
-                     .constant = DeclaredConstant<Law>};
+                     .constant = DeclaredConstant<Law>,
+                     .self_contained = DeclaredSelfContained<Law>};
 }();
 
 template <class Law, class Argument, class Velocity>
@@ -191,6 +209,11 @@ IMPETUS_DETAIL_INLINE L response(const Law& law, const P& properties, Index bloc
   return times_strength(law, factor);
 }
 
+/// Whether `law_potential` compiles.
+template <class Law, class Argument>
+concept StatesItsEnergy = DeclaredNonConservative<Law> ||
+                          requires(const Law& law, const Argument& at) { law.potential(at); };
+
 template <class S, class Law, class Argument>
 S law_potential(const Law& law, const Argument& argument) {
   if constexpr (requires { law.potential(argument); }) {
@@ -212,7 +235,7 @@ void check_law(const Law& law, [[maybe_unused]] int dimensions) {
 template <class Law, class S>
 void check_mass(const S& state, Index i) {
   using T = typename S::Value;
-  const auto& properties = Access::properties(state);
+  const auto& properties = properties_of(state);
   const T& feels =
       coupling_of<Law> == Coupling::charge ? properties.charge(i) : properties.mobile(i);
   if (coupling_of<Law> != Coupling::mass &&

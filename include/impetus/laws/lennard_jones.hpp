@@ -11,6 +11,7 @@ struct LennardJones {
   Param<T> epsilon = detail::unset;  ///< e, the depth of the well, J
   Param<T> sigma = detail::unset;    ///< s, where the potential is zero, m
 
+  using SelfContained = LennardJones;
   static constexpr Coupling coupling = Coupling::unit;
 
   IMPETUS_HD T strength() const { return 48 * epsilon; }

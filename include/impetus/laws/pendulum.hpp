@@ -13,6 +13,7 @@ struct PendulumGravity {
   Param<T> g = 9.80665;             ///< m/s^2
   Param<T> length = detail::unset;  ///< L, m
 
+  using SelfContained = PendulumGravity;
   static constexpr bool on_each_body = true;
   static constexpr Coupling coupling = Coupling::mass;
 

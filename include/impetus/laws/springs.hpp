@@ -10,6 +10,8 @@ struct Hooke {
   Param<T> stiffness = detail::unset;  ///< k, N/m
   Param<T> rest_length = 0;            ///< L0, m
 
+  using SelfContained = Hooke;
+
   template <class S, int Dim>
   IMPETUS_HD S operator()(const Pair<S, Dim>& p) const {
     return S(stiffness) * (S(rest_length) - p.r);
@@ -33,6 +35,7 @@ template <Scalar T = double>
 struct Damper {
   Param<T> coefficient = detail::unset;  ///< c, N s/m
 
+  using SelfContained = Damper;
   static constexpr bool conservative = false;
 
   template <class S, int Dim>

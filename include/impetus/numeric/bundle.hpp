@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <impetus/numeric/link_check.hpp>
 #include <impetus/numeric/pack.hpp>
 
 // Several packs that act like one. Their chains of operations overlap, so a step that would wait

@@ -10,7 +10,8 @@
 #endif
 
 #include <Eigen/Core>
-#include <Eigen/Geometry>  // Without it, a law that calls cross() would compile, and fail to link.
+// Laws call cross(), and released programs count on the modules that this one brings, such as LU.
+#include <Eigen/Geometry>
 
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error \

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <charconv>
+#include <cstdio>
 #include <impetus/numeric/lanes.hpp>
 #include <stdexcept>
 #include <string>
@@ -8,51 +9,107 @@
 
 namespace impetus::detail {
 
-inline void append(std::string& text, std::string_view part) { text += part; }
+/// A piece of a message: text or a number. It refers to its value, so that one function serves
+/// every message, and each refusal compiles to little more than a list.
+class Piece {
+ public:
+  Piece(const char* text)
+      : value_(text),
+        append_([](std::string& to, const void* from) { to += static_cast<const char*>(from); }) {}
+  template <class T>
+    requires(!std::convertible_to<T, const char*>)
+  Piece(const T& value)
+      : value_(&value), append_([](std::string& text, const void* from) {
+          append(text, *static_cast<const T*>(from));
+        }) {}
 
-template <Number T>
-void append(std::string& text, const T& value) {
-  if constexpr (is_pack<T>) {
-    for (int lane = 0; lane < T::size; ++lane) {
-      text += lane == 0 ? "[" : ", ";
-      append(text, value[lane]);
+  void append_to(std::string& text) const { append_(text, value_); }
+
+ private:
+  template <class T>
+  static void append(std::string& text, const T& value) {
+    if constexpr (is_pack<T>) {
+      for (int lane = 0; lane < T::size; ++lane) {
+        text += lane == 0 ? "[" : ", ";
+        append(text, value[lane]);
+      }
+      text += "]";
+    } else if constexpr (!Number<T> || std::same_as<T, char>) {
+      text += value;
+    } else if constexpr (std::integral<T>) {
+      std::array<char, 32> digits{};  // This compiles much faster than to_chars of an integer.
+      std::snprintf(digits.data(), digits.size(), "%lld", static_cast<long long>(value));
+      text += digits.data();
+    } else if constexpr (std::same_as<T, float> || std::same_as<T, double>) {
+      std::array<char, 32> digits{};
+      const char* const end = std::to_chars(digits.data(), &digits.back(), value).ptr;
+      text.append(digits.data(), end - digits.data());
+    } else {
+      append(text, static_cast<double>(value));
     }
-    text += "]";
-  } else if constexpr (std::integral<T> || std::same_as<T, float> || std::same_as<T, double>) {
-    std::array<char, 32> digits{};
-    text.append(digits.data(), std::to_chars(digits.data(), &digits.back(), value).ptr);
-  } else {
-    append(text, static_cast<double>(value));
   }
+
+  const void* value_;
+  void (*append_)(std::string&, const void*);
+};
+
+IMPETUS_DETAIL_COLD inline void append(std::string& text, std::initializer_list<Piece> pieces) {
+  for (const Piece& piece : pieces) piece.append_to(text);
 }
 
-/// Joins text and numbers into a message.
-template <class... Parts>
-IMPETUS_DETAIL_COLD std::string message(Parts... parts) {
-  std::string text = "impetus: ";
-  (append(text, parts), ...);
+IMPETUS_DETAIL_COLD inline std::string text_of(const char* opening,
+                                               std::initializer_list<Piece> pieces) {
+  std::string text;
+  append(text, {opening});
+  append(text, pieces);
   return text;
+}
+
+[[noreturn]] IMPETUS_DETAIL_COLD inline void throw_refusal(std::initializer_list<Piece> pieces) {
+  throw std::invalid_argument(text_of("impetus: ", pieces));
+}
+
+/// Joins text and numbers.
+template <class... Parts>
+std::string joined(Parts... parts) {
+  return text_of("", {parts...});
+}
+
+/// The same, as a message of the library.
+template <class... Parts>
+std::string message(Parts... parts) {
+  return text_of("impetus: ", {parts...});
 }
 
 /// Refuses a bad set-up.
 template <class... Parts>
 [[noreturn]] IMPETUS_DETAIL_COLD void refuse(Parts... parts) {
-  throw std::invalid_argument(message(parts...));
+  throw_refusal({parts...});
+}
+
+/// Refuses a call that is not possible at this moment.
+[[noreturn]] IMPETUS_DETAIL_COLD inline void misuse(const char* what, const char* why) {
+  throw std::logic_error(message(what, why));
 }
 
 template <class T>
-void require_finite(const char* name, const T& value) {
-  if (!is_finite(value)) refuse(name, " is ", value, ", but must be ", "finite.");
+IMPETUS_DETAIL_NOINLINE void require_finite(const char* name, const T& value) {
+  if (is_finite(value)) return;
+  if constexpr (is_dual<T>) {
+    if (is_finite(value.value))
+      refuse(name, " is ", value, ", with a derivative that is not finite.");
+  }
+  refuse(name, " is ", value, ", but must be ", "finite.");
 }
 
 template <class T>
-void require_non_negative(const char* name, const T& value) {
+IMPETUS_DETAIL_NOINLINE void require_non_negative(const char* name, const T& value) {
   require_finite(name, value);
   if (any(value < T(0))) refuse(name, " is ", value, ", but must be ", "zero or more.");
 }
 
 template <class T>
-void require_positive(const char* name, const T& value) {
+IMPETUS_DETAIL_NOINLINE void require_positive(const char* name, const T& value) {
   require_finite(name, value);
   if (any(value <= T(0))) refuse(name, " is ", value, ", but must be ", "above zero.");
 }

@@ -69,7 +69,9 @@ IMPETUS_HD auto vec(const Numbers&... components) {
 template <Scalar T, int Dim = Dynamic>
 class Components {
  public:
-  Components() noexcept {}  // Not defaulted, which crashes GCC 12 in nested aggregates.
+  // In nested aggregates GCC 12 crashes if this is defaulted, and may not emit it unless it is
+  // constexpr.
+  constexpr Components() noexcept {}
 
   template <detail::Number... Values>
     requires(sizeof...(Values) > 0)

@@ -1,16 +1,17 @@
 #pragma once
 
-#include <impetus/parallel/member_engine.hpp>
 #include <impetus/parallel/outcome.hpp>
 #include <impetus/parallel/sweep.hpp>
 #include <impetus/simulation/simulation.hpp>
 #include <impetus/state/convert.hpp>
-#include <memory>
 #include <span>
 
 // The work of an ensemble. A job has `size()` members in batches of `width()`, and
 // `run(first, last, outcomes)` does one batch. A result depends on nothing but the member's batch.
 namespace impetus::detail {
+
+/// The members that share a step. Four packs hide the latency of a force.
+using Members = Bundle<4>;
 
 template <class Member>
 struct FunctionJob {
@@ -58,21 +59,10 @@ class RunJob {
   }
   using F = AsForce<decltype(one_force(std::declval<Forces>(), 0))>;
   static constexpr ForceTraits traits = traits_of<F, T, S::dimensions>;
-  /// The stepper for a member alone. `Adaptive` takes the same method as in lanes.
-  static auto alone(const Options& o) {
-    if constexpr (is_adaptive<Options>) {
-      return std::conditional_t<traits.uses_velocity, Dop853<T>, Rkn12<T>>{
-          o.tolerance, o.position_tolerance, o.velocity_tolerance, o.first_step,
-          o.min_step,  o.max_step,           o.max_steps};
-    } else {
-      return o;
-    }
-  }
-  using M = typename decltype(alone(std::declval<Options>()))::Method;
 
   static constexpr bool in_lanes = [] {
     if constexpr (std::same_as<T, double> && lanes<double> > 1 && traits.accepts_packs &&
-                  requires { requires M::takes_members; }) {
+                  requires { requires Options::Method::takes_members; }) {
       if constexpr (traits_of<F, Pack<double>, S::dimensions>.accepts_packs)
         return makes_from<Forces, Members>;
     }
@@ -87,9 +77,9 @@ class RunJob {
       : starts_(StartsOf<Starts>::all(starts)),
         forces_(forces),
         stepper_(stepper),
-        settings_(settings_of<T>(stepper)),
         read_(read),
         size_(std::ssize(starts_)) {
+    settings_of<T>(stepper);  // It refuses bad ones.
     if constexpr (is_sweep<Forces>) {
       size_ = std::ssize(forces.parameters[0]);
       if (!std::same_as<Starts, S> && size_ != std::ssize(starts_)) {
@@ -134,7 +124,7 @@ class RunJob {
   }
 
   Result run_alone(Index i) const {
-    Simulation sim{start(i), one_force(forces_, i), alone(stepper_)};
+    Simulation sim{start(i), one_force(forces_, i), AsInLanes<Options>{stepper_}};
     std::vector<Sample> samples;
     for (const C& time : times_) {
       sim.advance_to(time);
@@ -150,41 +140,48 @@ class RunJob {
     return same;
   }
 
-  /// Sets the outcomes of those members that simply finish. Spare lanes repeat the first.
+  /// Sets the outcomes of those members that simply finish. The others are left to a `Simulation`,
+  /// which either finds a way or names the failure. Spare lanes repeat the first.
   void run_together(Index first, Index last, Outcome<Result>* outcomes) const {
     std::array<Index, Members::size> members;
     for (int lane = 0; lane < Members::size; ++lane) {
       members[lane] =
           first + lane < last && alike(start(first + lane), start(first)) ? first + lane : first;
     }
-    const auto packed = converted<Members>(start(first), [&](const auto& read) {
+    auto packed = converted<Members>(start(first), [&](const auto& read) {
       return Members::generate([&](int lane) { return read(start(members[lane])); });
     });
     const auto& force = force_of(forces_, [&](const auto& list) {
       return Members::generate([&](int lane) { return list[members[lane]]; });
     });
-    auto scratch = prepare(as_force(force), packed);
-    System<std::remove_cvref_t<decltype(force)>, std::remove_const_t<decltype(packed)>> f{
-        force, Access::properties(packed), scratch};
-    const auto engine =
-        std::make_unique<MemberEngine<M, Field<Members, S::dimensions, S::capacity>>>(settings_,
-                                                                                      packed);
+    using Packed = decltype(packed);
+    Binding<Packed, std::remove_cvref_t<decltype(force)>, Options, false> bound(force, stepper_);
+    const Cloned<Engine<Packed>> engine = bound.bind(packed, nullptr);
+    const Context<Packed> context{bound, packed, nullptr};
 
     const auto for_kept = [&](const auto& visit) {
       for (int lane = 0; lane < Members::size; ++lane) {
-        if (members[lane] == first + lane && !engine->dropped(lane)) visit(lane);
+        if (members[lane] == first + lane && holds_in_lane(engine->going(), lane)) visit(lane);
       }
     };
     std::array<std::vector<Sample>, Members::size> samples;
     for (const double time : times_) {
-      engine->advance_to(f, time);
+      if (const double now = packed.time()[0]; time != now) {
+        Report report;
+        const StepRequest<double> request{time, time, std::numeric_limits<std::int64_t>::max(),
+                                          time < now ? -1 : 1};
+        if (engine->run(context, request, report) != Status::finished) return;
+        engine->sample(context, time, Access::positions(packed), Access::velocities(packed),
+                       nullptr);
+        packed.set_time(time);
+      }
       for_kept([&](int lane) {
         S state = start(first + lane);
         state.set_time(time);
         for (Index i = 0; i < state.size(); ++i) {
           for_axes<S::dimensions>([&](int axis) {
-            Access::positions(state)(i, axis) = engine->point().q(i, axis)[lane];
-            Access::velocities(state)(i, axis) = engine->point().v(i, axis)[lane];
+            Access::positions(state)(i, axis) = Access::positions(packed)(i, axis)[lane];
+            Access::velocities(state)(i, axis) = Access::velocities(packed)(i, axis)[lane];
           });
         }
         samples[lane].push_back(read_(state));
@@ -196,7 +193,6 @@ class RunJob {
   std::span<const S> starts_;
   const Forces& forces_;
   const Options& stepper_;
-  StepSettings<C> settings_;
   const Read& read_;
   Index size_;
   std::vector<C> times_;

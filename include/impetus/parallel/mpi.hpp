@@ -75,7 +75,6 @@ struct RankSums : PairSums<Vectors> {
 
   /// An observer may be on one rank only, so its samples must not wait for the others.
   void follow(const RankSums& /*steps*/) { alone = true; }
-  void archive(auto& /*ar*/) {}
 
   /// Ends a call on all ranks alike.
   void conclude(const std::exception_ptr& failure) {

@@ -3,6 +3,7 @@
 #include <bit>
 #include <impetus/numeric/threads.hpp>
 #include <impetus/state/state.hpp>
+#include <vector>
 
 // The spatial search of neighbor lists and collisions.
 namespace impetus::detail {
@@ -78,7 +79,7 @@ class Cells {
   };
 
   /// Scratch for `for_near`.
-  using Frontier = std::array<std::vector<std::uint32_t>, 2>;
+  using Frontier = std::array<LazyVector<std::uint32_t, Dim>, 2>;
 
   /// To be filled with finite points before `sort`. In a periodic box they must lie inside it.
   std::vector<Item> items;
@@ -104,9 +105,13 @@ class Cells {
   template <class BoxOf>
   void fit(const BoxOf& box_of) {
     boxes_.resize(2 * std::bit_ceil(static_cast<std::size_t>(count())));
+    leaves_.resize(count());
     firsts_.assign(boxes_.size(), std::numeric_limits<Index>::max());
     if (!items.empty()) fit(root(), box_of);
   }
+
+  /// The box that `fit` gave a cell.
+  const Box& box(Index cell) const { return boxes_[leaves_[cell]]; }
 
   /// Calls `visit(shift)` for each multiple of the periods that moves `box` to within reach of
   /// some cell.
@@ -211,6 +216,7 @@ class Cells {
     box = node.single() ? box_of(node.first) : fit(node.half(0), box_of);
     if (!node.single()) box.include(fit(node.half(1), box_of));
     firsts_[node.index] = node.first;
+    if (node.single()) leaves_[node.first] = node.index;
     // A cell that ends a level early stands for its own first half.
     if (node.single() && 2 * node.index < std::ssize(boxes_)) {
       boxes_[2 * node.index] = box;
@@ -221,7 +227,8 @@ class Cells {
 
   // By node.
   std::vector<Box> boxes_;
-  std::vector<Index> firsts_;
+  LazyVector<Index, Dim> firsts_;
+  LazyVector<Index, Dim> leaves_;  ///< the node of each cell
 };
 
 }  // namespace impetus::detail

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <impetus/numeric/owners.hpp>
 #include <impetus/numeric/vector.hpp>
 #include <vector>
 
@@ -26,12 +27,10 @@ class Field {
   /// Zeros for `bodies` bodies.
   explicit Field([[maybe_unused]] Index bodies = 0) {
     if constexpr (N == Dynamic) {
-      blocks_ = (bodies + width - 1) / width;
-      // Axes that lie a multiple of 4 KiB apart would compete for the same cache sets.
-      if (blocks_ > 0 && blocks_ * sizeof(Element) % 4096 == 0) ++blocks_;
-      elements_.resize(Dim * blocks_);
+      allocate(bodies);
+    } else {
+      fill(T(0));
     }
-    fill(T(0));
   }
 
   // A fixed field is copied element by element: a copy of bytes would force it out of registers.
@@ -44,9 +43,13 @@ class Field {
   Field& operator=(const Field&)
     requires(N == Dynamic)
   = default;
-  Field& operator=(Field&&) noexcept
+  Field& operator=(Field&& other) noexcept
     requires(N == Dynamic)
-  = default;
+  {
+    swap(other);
+    std::swap(blocks_, other.blocks_);
+    return *this;
+  }
   Field(const Field& other)
     requires(N != Dynamic)
   {
@@ -140,6 +143,14 @@ class Field {
  private:
   static constexpr int fixed_blocks = (N + width - 1) / width;
 
+  IMPETUS_DETAIL_NOINLINE void allocate(Index bodies) {
+    blocks_ = (bodies + width - 1) / width;
+    // Axes that lie a multiple of 4 KiB apart would compete for the same cache sets.
+    if (blocks_ > 0 && blocks_ * sizeof(Element) % 4096 == 0) ++blocks_;
+    elements_ = detail::Buffer<Element>(Dim * blocks_);
+    fill(T(0));
+  }
+
   T* data() { return reinterpret_cast<T*>(elements_.data()); }
   const T* data() const { return reinterpret_cast<const T*>(elements_.data()); }
 
@@ -158,7 +169,7 @@ class Field {
     }
   }
 
-  std::conditional_t<N == Dynamic, std::vector<Element>,
+  std::conditional_t<N == Dynamic, detail::Buffer<Element>,
                      std::array<Element, N == Dynamic ? 0 : Dim * fixed_blocks>>
       elements_;
   [[no_unique_address]] std::conditional_t<N == Dynamic, Index,

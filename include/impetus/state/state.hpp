@@ -64,9 +64,20 @@ struct Properties {
   }
 };
 
-template <class P>
-struct Restricted : P {
+/// The properties as `only` shows them.
+template <class T, int N>
+struct Restricted : Properties<T, N> {
   static constexpr bool hides = true;
+
+  /// The bodies that are not `chosen` neither feel a force nor exert one.
+  template <class Indices>
+  Restricted(const Properties<T, N>& all, const Indices& chosen) : Properties<T, N>(all) {
+    using P = Properties<T, N>;
+    for (const auto column : {&P::inverse_mass, &P::mobile, &P::included}) {
+      (this->*column).fill(0);
+      for (const Index i : chosen) (this->*column)(i) = (all.*column)(i);
+    }
+  }
 };
 
 /// The library's own way into its public classes.
@@ -77,15 +88,11 @@ struct Access {
   static auto& time(auto& state) { return state.time_; }
   static auto& ids(auto& state) { return state.ids_; }
   static auto& next_id(auto& state) { return state.next_id_; }
-  static auto& motion(auto& sim) { return sim.motion_; }
-  static auto& events(auto& sim) { return sim.events_; }
-  static auto& breakpoints(auto& sim) { return sim.breakpoints_; }
+  static auto& trajectory(auto& sim) { return sim.trajectory(); }
+  static auto& binding(auto& sim) { return sim.binding(); }
+  static auto& typed(auto& any_sim) { return *any_sim.typed_; }
   static auto& frames(auto& recorder) { return recorder.frames_; }
   static void write(auto& writer, const auto& frame) { writer.write(frame); }
-  static auto& terms(auto& sum) { return sum.terms_; }
-  static auto& lanes(auto& body) { return body.lanes_; }
-  static auto& count(auto& body) { return body.count_; }
-  static auto& sums(auto& accelerations) { return accelerations.sums_; }
 };
 
 }  // namespace detail
@@ -263,21 +270,25 @@ class State {
     write(i, changed);
   }
 
-  void grow(Index room) {
-    const auto widen = [&]<class F>(F& field) {
-      F wider(room);
-      wider.assign(field, size());
-      field = std::move(wider);
-    };
-    widen(positions_);
-    widen(velocities_);
-    for (auto* column : properties_.columns(properties_)) widen(*column);
-    ids_.resize(room);
+  template <class F>
+  IMPETUS_DETAIL_COLD void widen(F& field, Index room) const {
+    F wider(room);
+    wider.assign(field, size());
+    field = std::move(wider);
+  }
+
+  IMPETUS_DETAIL_COLD void grow(Index room) {
+    widen(positions_, room);
+    widen(velocities_, room);
+    for (auto* column : properties_.columns(properties_)) widen(*column, room);
+    detail::Buffer<std::int64_t> ids(room);
+    for (Index i = 0; i < size(); ++i) ids[i] = ids_[i];
+    ids_.swap(ids);
   }
 
   Field<T, Dim, N> positions_, velocities_;
   detail::Properties<T, N> properties_;
-  std::conditional_t<N == Dynamic, std::vector<std::int64_t>,
+  std::conditional_t<N == Dynamic, detail::Buffer<std::int64_t>,
                      std::array<std::int64_t, N == Dynamic ? 0 : N>>
       ids_{};
   std::int64_t next_id_ = 0;

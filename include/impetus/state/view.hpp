@@ -23,13 +23,7 @@ class View {
   Index size() const { return properties_.count; }
   const Value& time() const { return time_; }
   Vector position(Index i) const { return detail::read_vec<Value>(positions_, i); }
-  Vector velocity(Index i) const {
-    static_assert(WithVelocities,
-                  "impetus: a force that reads velocities must say so: give it the member "
-                  "`template <class T, int Dim> static constexpr ForceTraits "
-                  "traits{.uses_velocity = true};`");
-    return detail::read_vec<Value>(velocities_, i);
-  }
+  Vector velocity(Index i) const { return detail::read_vec<Value>(velocities(), i); }
   /// The vector from body j to body i: in a periodic box, the shortest between their images.
   Vector separation(Index i, Index j) const {
     return properties_.shortest(detail::difference(position(i), position(j)));
@@ -40,8 +34,27 @@ class View {
   /// False for a body that `only` hides from this force.
   bool includes(Index i) const { return any(properties_.included(i) > 0); }
 
+  /// All bodies at once, each as a `Field`, for a loop that works on packs of them.
+  const Vectors& positions() const { return positions_; }
+  const Vectors& velocities() const {
+    static_assert(WithVelocities,
+                  "impetus: a force that reads velocities must say so: give it the member "
+                  "`template <class T, int Dim> static constexpr ForceTraits "
+                  "traits{.uses_velocity = true};`");
+    return velocities_;
+  }
+  /// A `Field` with one axis for each of `mass`, `charge`, `radius`, `inverse_mass`, `mobile` and
+  /// `included`, and the lengths `box`. The last three fields are zero for a body that is hidden or
+  /// past the end, and the two before `included` for a pinned one.
+  const Properties& properties() const { return properties_; }
+
+  /// The same trial state, with other properties or with the velocities withheld.
+  template <bool Velocities = WithVelocities, class Other>
+  IMPETUS_DETAIL_INLINE auto with(const Other& properties) const {
+    return View<Vectors, Other, Velocities>(time_, positions_, velocities_, properties);
+  }
+
  private:
-  friend struct detail::Access;
   Value time_;
   const Vectors& positions_;
   const Vectors& velocities_;
@@ -71,8 +84,11 @@ class Accelerations {
     detail::add_scaled(sums_, i, Value(properties_.inverse_mass(i)), force);
   }
 
+  /// The accelerations so far, as a `Field`. Whoever adds to it multiplies by `mobile` or by
+  /// `inverse_mass`, which keeps pinned and hidden bodies still.
+  Vectors& sums() const { return sums_; }
+
  private:
-  friend struct detail::Access;
   Vectors& sums_;
   const Properties& properties_;
 };
@@ -86,15 +102,26 @@ auto view_of(const State<T, Dim, N>& state) {
       Access::properties(state));
 }
 
-/// The same trial state, with other properties or with the velocities withheld.
-template <bool WithVelocities, class Vectors, class P, bool Had, class Other>
-IMPETUS_DETAIL_INLINE auto recast(const View<Vectors, P, Had>& view, const Other& properties) {
-  return View<Vectors, Other, WithVelocities>(view.time(), Access::positions(view),
-                                              Access::velocities(view), properties);
+template <class T, int Dim, int N>
+const Properties<T, N>& properties_of(const State<T, Dim, N>& state) {
+  return Access::properties(state);
+}
+
+/// A copy of a state whose bodies have these properties.
+template <class T, int Dim, int N>
+State<T, Dim, N> with_properties(State<T, Dim, N> state, const Properties<T, N>& properties) {
+  Access::properties(state) = properties;
+  return state;
+}
+
+/// For a loop that passes velocities to a law, which itself says whether it reads them.
+template <class V>
+IMPETUS_DETAIL_INLINE const auto& velocities_of(const V& view) {
+  return view.template with<true>(view.properties()).velocities();
 }
 
 template <class V>
-using VectorsOf = std::remove_cvref_t<decltype(Access::positions(std::declval<const V&>()))>;
+using VectorsOf = std::remove_cvref_t<decltype(std::declval<const V&>().positions())>;
 
 /// The type in which a loop over the bodies of a view works: a pack of neighbouring bodies where
 /// the lanes are free, and otherwise the view's own scalar.

@@ -17,7 +17,7 @@ struct DeriveDense {
       all.c[i] = k < 0 ? Table.c[i] : Further.c[k];
       for (int j = 0; j < i; ++j) all.a[i][j] = k < 0 ? Table.a[i][j] : Further.a[k][j];
     }
-    return tableau_of<W, T>(all);
+    return tableau_of<W, T>(all, Table.stages);
   }
 };
 
@@ -38,8 +38,8 @@ class DenseWorker : public ExplicitWorker<Table, Vectors> {
         differences_(make_fields<Vectors, degree + 1>(bodies)) {}
 
   /// Prepares samples of the step that this worker has just taken. `sample` is scratch.
-  template <class System, class P>
-  void prepare_samples(System& f, const Interval<T>& interval, const P& from, const P& to,
+  template <class Problem, class P>
+  void prepare_samples(Problem& f, const Interval<T>& interval, const P& from, const P& to,
                        P& sample) {
     const auto& table = table_in<DeriveDense<Table, Further>, detail::Base<T>>();
     const T h = interval.length;

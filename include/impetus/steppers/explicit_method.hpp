@@ -34,19 +34,20 @@ class ExplicitWorker {
   static constexpr bool precise = Table.order > 4;
 
  public:
+  static constexpr bool needs_only_accelerations = true;
   using Memory = std::conditional_t<precise, Carry<Vectors>, NoMemory>;
 
   explicit ExplicitWorker(Index bodies)
       : k_(make_fields<Vectors, inner>(bodies)), q_(bodies), v_(bodies) {}
 
-  template <class System, class P>
-  IMPETUS_DETAIL_INLINE Error step(System& f, const Interval<T>& interval, const P& from, P& to) {
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE Error step(Problem& f, const Interval<T>& interval, const P& from, P& to) {
     const auto& table = table_in<DeriveTableau<Table>, B>();
     const T h = interval.length;
     const Stages<P> k{k_, from, to};
 
     const auto stage_velocities = [&]([[maybe_unused]] auto i) {
-      if constexpr (System::uses_velocity) {
+      if constexpr (Problem::uses_velocity) {
         v_.for_each([&](Index e) {
           v_[e] = advanced<shape.stage[i].v>(table.stage[i].v, h, from.v[e], k, e);
         });

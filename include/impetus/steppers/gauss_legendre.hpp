@@ -24,6 +24,9 @@ class GaussWorker {
   using Stages = std::array<Group, groups>;
 
  public:
+  static constexpr bool needs_only_accelerations = true;
+  static constexpr bool evaluates_packs = width > 1;
+
   struct Memory : Carry<Vectors> {
     explicit Memory(Index bodies)
         : Carry<Vectors>(bodies), onward(make_fields<Group, groups>(bodies)) {}
@@ -55,8 +58,8 @@ class GaussWorker {
         a_(bodies),
         single_(make_fields<Vectors, 3>(bodies)) {}
 
-  template <class System, class P>
-  IMPETUS_DETAIL_INLINE Error step(System& f, const Interval<T>& interval, const P& from, P& to) {
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE Error step(Problem& f, const Interval<T>& interval, const P& from, P& to) {
     // A few packs stay in registers, if they are local.
     std::conditional_t<Vectors::tiny, GaussWorker, GaussWorker&> self = *this;
     self.predict(interval.length, from);
@@ -107,19 +110,22 @@ class GaussWorker {
 
   template <class Body>
   IMPETUS_DETAIL_INLINE void for_components(Body&& body) const {
-    for_axes<dim>([&](int axis) {
-      if constexpr (Vectors::tiny) {
-        unroll<Vectors::capacity>([&](auto i) { body(Index{i}, axis); });
-      } else {
+    if constexpr (Vectors::tiny) {
+      for_axes<dim>([&](int axis) {
+        body(Index{0}, axis);
+        if constexpr (Vectors::capacity == 2) body(Index{1}, axis);
+      });
+    } else {
+      for (int axis = 0; axis < dim; ++axis) {
         for (Index i = 0; i < bodies_; ++i) body(i, axis);
       }
-    });
+    }
   }
 
   template <class Body>
   IMPETUS_DETAIL_INLINE static void for_groups(Body&& body) {
     if constexpr (groups <= 2) {
-      unroll<groups>(body);
+      for_axes<groups>(body);
     } else {
       for (int group = 0; group < groups; ++group) body(group);
     }
@@ -143,14 +149,16 @@ class GaussWorker {
   }
 
   /// Sets `a_` to the accelerations of a group of stages.
-  template <class System>
-  IMPETUS_DETAIL_INLINE void evaluate(System& f, const Interval<T>& interval, int group) {
+  template <class Problem>
+  IMPETUS_DETAIL_INLINE void evaluate(Problem& f, const Interval<T>& interval, int group) {
     const auto time = [&](int lane) { return interval.at(table().c[group * width + lane]); };
     if constexpr (width == 1) {
       f(time(0), q_[group], v_[group], a_);
     } else {
-      if constexpr (System::traits.accepts_packs) {
-        if (Vectors::tiny || bodies_ <= System::traits.packs_pay_up_to) {
+      constexpr bool always_packs =
+          Problem::traits.accepts_packs && Vectors::tiny && !Problem::traits.chosen_at_run_time;
+      if constexpr (Problem::traits.accepts_packs) {
+        if (always_packs || f.packs_pay()) {
           if constexpr (std::same_as<T, Time<T>>) {
             return f(mul_add(load(table().c, group), W(interval.length), W(interval.begin)),
                      q_[group], v_[group], a_);
@@ -159,14 +167,14 @@ class GaussWorker {
           }
         }
       }
-      if constexpr (!(System::traits.accepts_packs && Vectors::tiny)) {
+      if constexpr (!always_packs) {
         for (int lane = 0; lane < width; ++lane) evaluate_lane(f, time(lane), group, lane);
       }
     }
   }
 
-  template <class System>
-  IMPETUS_DETAIL_KERNEL void evaluate_lane(System& f, const Time<T>& t, int group, int lane) {
+  template <class Problem>
+  IMPETUS_DETAIL_KERNEL void evaluate_lane(Problem& f, const Time<T>& t, int group, int lane) {
     Vectors& q = single_[0];
     Vectors& v = single_[1];
     Vectors& a = single_[2];
@@ -181,15 +189,15 @@ class GaussWorker {
   }
 
   /// Evaluates every stage once, and returns the largest change of an impulse.
-  template <class System, class P>
-  IMPETUS_DETAIL_INLINE R sweep(System& f, const Interval<T>& interval, const P& from) {
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE R sweep(Problem& f, const Interval<T>& interval, const P& from) {
     const W h = interval.length;
     for_groups([&](int group) {
       for_components([&](Index i, int axis) {
         const W v = from.v(i, axis);
         const W mean = product(table().eta, group, i, axis, load(table().c, group) * v);
         q_[group](i, axis) = W(from.q(i, axis)) + mul_add(h, mean, W(from.memory.q(i, axis)));
-        if constexpr (System::uses_velocity) {
+        if constexpr (Problem::uses_velocity) {
           v_[group](i, axis) = v + product(table().mu, group, i, axis, W(from.memory.v(i, axis)));
         }
       });
@@ -208,8 +216,8 @@ class GaussWorker {
   }
 
   /// Sweeps until the tolerance is met, or at a fixed step until only rounding is left.
-  template <class System, class P>
-  IMPETUS_DETAIL_INLINE Iteration iterate(System& f, const Interval<T>& interval, const P& from) {
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE Iteration iterate(Problem& f, const Interval<T>& interval, const P& from) {
     using L = typename Vectors::Element;
     Largest<T, L> speed;
     Largest<T, L> reach;
@@ -246,8 +254,9 @@ class GaussWorker {
 
   /// Sums the step. Its error is estimated from how the stages' polynomial misses the force at both
   /// ends, a term of degree 8, extrapolated to degree 16 at the rate at which the terms fall.
-  template <class System, class P>
-  IMPETUS_DETAIL_INLINE Error finish(System& f, const Interval<T>& interval, const P& from, P& to) {
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE Error finish(Problem& f, const Interval<T>& interval, const P& from,
+                                     P& to) {
     const T h = interval.length;
     for_components([&](Index i, int axis) {
       for_groups([&](int group) {

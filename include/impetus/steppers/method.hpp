@@ -31,7 +31,8 @@ struct NoMemory {
 /// One end of a step: positions, velocities, accelerations, and all else that the next step needs.
 template <class Vectors, class Memory = NoMemory>
 struct Point {
-  explicit Point(Index bodies) : q(bodies), v(bodies), a(bodies), memory(bodies) {}
+  IMPETUS_DETAIL_COLD explicit Point(Index bodies)
+      : q(bodies), v(bodies), a(bodies), memory(bodies) {}
   Vectors q, v, a;
   [[no_unique_address]] Memory memory;
 };
@@ -56,11 +57,25 @@ using StepError = detail::StepErrorIn<double>;
 /// - `order`, and `accepts_velocity`: whether it keeps that order when f depends on v;
 /// - optionally `error_order`: the power of h in its error estimate, if it can adapt;
 /// - optionally `takes_members = true`, if its worker runs on packs of an ensemble's members;
-/// - `template <class Vectors> class Worker`, made from the number of bodies, which holds scratch
-///   and has `StepError step(f, interval, from, to)`. That sets the fields `q`, `v` and `a` of
-///   `to`, from `from` alone; `f(t, q, v, a)` sets `a`. A worker may name a type `Memory`, to have
-///   one as the `memory` of each. For checkpoints that lists its numbers and fields in
-///   `void archive(auto& ar) { ar(its, members); }`.
+/// - `template <class Vectors> class Worker`, which holds scratch. It is made at set-up and after
+///   each edit, from `(stepper, f)` if it can be and otherwise from the number of bodies. It has
+///   `StepError step(f, interval, from, to)`, which sets the fields `q`, `v` and `a` of `to` from
+///   `from` alone. A worker may name a type `Memory`, to have one as the `memory` of each. For
+///   checkpoints that lists its numbers and fields in `void archive(auto& ar) { ar(its, members);
+///   }`.
+///
+/// `f` is the problem. It lasts for one call, and compiles only what it is asked:
+/// - `f(t, q, v, a)` sets `a`. On fields of `Dual` numbers it also gives the Jacobian times the
+///   derivatives of `q` and `v`, exactly;
+/// - `f.size()`, `f.mass(i)`, `f.pinned(i)`, `f.id(i)`, and `f.properties()` as in a `View`;
+/// - `f.for_each_term(visit)` splits the force. It calls `visit(term, add)`, where `add(t, q, v,
+/// a)`
+///   adds that term's accelerations to `a`;
+/// - its type has the force's `traits`.
+///
+/// A worker that asks only the first of these, in the state's own scalar, may say so with
+/// `static constexpr bool needs_only_accelerations = true`. It is then compiled once for all
+/// forces.
 template <class M>
 concept Method = requires {
   { M::order } -> std::convertible_to<int>;
@@ -117,10 +132,12 @@ struct MemoryOf<Worker> {
 
 /// An array of `Count` zero fields.
 template <class Vectors, int Count>
-std::array<Vectors, Count> make_fields([[maybe_unused]] Index bodies) {
-  return [&]<int... I>(std::integer_sequence<int, I...>) {
-    return std::array<Vectors, Count>{(void(I), Vectors(bodies))...};
-  }(std::make_integer_sequence<int, Count>{});
+IMPETUS_DETAIL_COLD std::array<Vectors, Count> make_fields([[maybe_unused]] Index bodies) {
+  std::array<Vectors, Count> fields;
+  if constexpr (Vectors::capacity == Dynamic && Count > 0) {
+    for (Vectors& field : fields) field = Vectors(bodies);
+  }
+  return fields;
 }
 
 /// What rounding has so far dropped from the sums of positions and velocities.

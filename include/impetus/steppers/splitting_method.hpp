@@ -67,13 +67,14 @@ class SplittingWorker {
   using L = typename Vectors::Element;
 
  public:
+  static constexpr bool needs_only_accelerations = true;
   using Memory = Carry<Vectors>;
 
   explicit SplittingWorker(Index bodies) : q_(bodies), a_(bodies) {}
 
   /// The changes of q and v are summed apart, in the memory of `to`, and so lose no digits.
-  template <class System, class P>
-  IMPETUS_DETAIL_INLINE StepError step(System& f, const Interval<T>& interval, const P& from,
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE StepError step(Problem& f, const Interval<T>& interval, const P& from,
                                        P& to) {
     const auto& table = table_in<DeriveSplitting<Table>, Base<T>>();
     constexpr bool kicks_first = Table.first == Operation::kick;

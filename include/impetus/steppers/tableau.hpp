@@ -115,8 +115,9 @@ constexpr Weights<T, Stages> rounded(const std::array<W, Stages>& q, const std::
 
 /// On a second-order system, Runge-Kutta weights w on the stages' velocities are the weights w A on
 /// their accelerations. So no stage velocity is stored, or even formed unless the force reads it.
+/// The stages before `first` are left out, for those who have them already.
 template <class W, class T, int Stages>
-constexpr Tableau<T, Stages> tableau_of(const RungeKuttaTable<Stages>& table) {
+constexpr Tableau<T, Stages> tableau_of(const RungeKuttaTable<Stages>& table, int first = 0) {
   std::array<Row<W, Stages>, Stages> a{};
   for (int i = 0; i < Stages; ++i) a[i] = row_in<W, Stages>(table.a[i]);
   const auto weights = [&](const Row<W, Stages>& w, int count) {
@@ -129,10 +130,11 @@ constexpr Tableau<T, Stages> tableau_of(const RungeKuttaTable<Stages>& table) {
     return rounded<T>(q, w, count);
   };
   Tableau<T, Stages> tableau;
-  for (int i = 0; i < Stages; ++i) {
+  for (int i = first; i < Stages; ++i) {
     tableau.c[i] = static_cast<T>(table.c[i].template value<W>());
     tableau.stage[i] = weights(a[i], i);
   }
+  if (first > 0) return tableau;
   const auto b = row_in<W, Stages>(table.b);
   tableau.step = weights(b, Stages);
   tableau.error = weights(minus(b, row_in<W, Stages>(table.b_embedded)), Stages);

@@ -12,12 +12,35 @@ C time_slack(const C& a, const C& b) {
   return C(2 * epsilon<C>) * max(abs(a), abs(b));
 }
 
-/// A step that a clock proposes.
+/// A time just to one side of t, even once it is rounded to T.
+template <class T, class C>
+C just_beside(const C& t, int side) {
+  return t + side * (C(2 * epsilon<T>) * abs(t) + static_cast<C>(Limits<T>::min()));
+}
+
+/// What the driver asks of an engine: steps, up to the first of three limits.
 template <class C>
-struct Stride {
+struct StepRequest {
+  C target;            ///< land here and return; may be infinite
+  C pause;             ///< return after the step that reaches this, without shortening it
+  std::int64_t steps;  ///< return once the report counts this many
+  int direction;
+  bool leaves_jump = false;  ///< the force jumps at the start
+  bool meets_jump = false;   ///< the force jumps at the target
+
+  /// Where to evaluate the force, in the scalar T, for the end of a step that lands on the target.
+  template <class T>
+  C landing_time() const {
+    return meets_jump ? just_beside<T>(target, -direction) : target;
+  }
+};
+
+/// A step that a clock proposes. For the members of an ensemble, C is a pack.
+template <class C>
+struct PlannedStep {
   C end;
   C length;
-  bool lands;  ///< on the target
+  decltype(C() < C()) lands;  ///< on the target
 };
 
 /// Fixed steps: the time is origin + n h.
@@ -32,7 +55,7 @@ struct FixedClock {
   /// The count at which the next step is the last before `target`, and that step.
   struct Landing {
     std::int64_t count;
-    Stride<C> stride;
+    PlannedStep<C> last;
     bool on_grid;
   };
 
@@ -57,19 +80,20 @@ struct AdaptiveClock {
 
   /// A step of about `wanted`. The last two share what remains, so that neither is a sliver.
   template <class T>
-  Stride<C> next(const C& now, const C& target, const C& wanted, const C& longest) const {
+  PlannedStep<C> next(const C& now, const C& target, const C& wanted, const C& longest) const {
     const C remaining = (target - now) - carry;
-    if (abs(remaining) <= min(C(abs(wanted) * C(1.01)), C(longest + time_slack(now, now)))) {
-      return {target, remaining, true};
-    }
+    const auto lands =
+        abs(remaining) <= min(C(abs(wanted) * C(1.01)), C(longest + time_slack(now, now)));
+    if (all(lands)) return {target, remaining, lands};
     // The clock must advance by the very length that the method uses.
     const C length = static_cast<C>(
-        static_cast<T>(abs(remaining) < 2 * abs(wanted) ? C(remaining / 2) : wanted));
-    return {now + (length + carry), length, false};
+        static_cast<T>(select(abs(remaining) < 2 * abs(wanted), C(remaining / 2), wanted)));
+    return {select(lands, target, C(now + (length + carry))), select(lands, remaining, length),
+            lands};
   }
 
-  void advance(const C& now, const Stride<C>& stride) {
-    carry = stride.lands ? C(0) : C((stride.length + carry) - (stride.end - now));
+  C carry_after(const C& now, const PlannedStep<C>& step) const {
+    return select(step.lands, C(0), C((step.length + carry) - (step.end - now)));
   }
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <bit>
+#include <impetus/state/archive.hpp>
 #include <impetus/steppers/method.hpp>
 
 // How long each adaptive step is.
@@ -43,21 +44,22 @@ struct Magnitudes {
   R a_change = 0;  ///< over the step
 };
 
-template <class P>
-IMPETUS_DETAIL_INLINE auto magnitudes(const P& point, const P& before) {
+/// `before(e)` is element e of the accelerations at the step's start.
+template <class P, class Before>
+IMPETUS_DETAIL_INLINE auto magnitudes(const P& point, const Before& before) {
   using T = typename decltype(P::q)::Value;
   Largest<T, typename decltype(P::q)::Element> q, v, a_change;
   point.q.for_each([&](Index e) {
     q.add(point.q[e]);
     v.add(point.v[e]);
-    a_change.add(point.a[e] - before.a[e]);
+    a_change.add(point.a[e] - before(e));
   });
   return Magnitudes<Measure<T>>{q.value(), v.value(), a_change.value()};
 }
 
 /// Judges each step, and proposes the next by Gustafsson's predictive rule
 /// (ACM Trans. Math. Software 20 (1994) 496-517). It does so for each lane of T's `Measure`.
-template <class T, int ErrorOrder>
+template <class T>
 class Controller {
   using R = Measure<T>;
   using Flag = decltype(R() < R());
@@ -69,19 +71,19 @@ class Controller {
     double velocity = 0;
   };
 
-  explicit Controller(const Tolerances& tolerances)
-      : tolerances_(tolerances),
-        // Motion is tiny if it covers a few thousandths of the positions in its own time. That is
-        // one step of a high order, and many of a low one.
-        still_below_(4e-3 / epsilon<T> *
-                     std::min(1.0, 10 * std::pow(tolerances.relative, exponent))) {}
+  /// The method's estimate of its error grows as the step to the power `error_order`.
+  Controller(const Tolerances& tolerances, int error_order)
+      : tolerances_(tolerances), error_order_(error_order), exponent_(1.0 / error_order) {
+    set_tolerance(tolerances.relative);
+  }
 
   double tolerance() const { return tolerances_.relative; }
 
-  Controller with_tolerance(double relative) const {
-    Controller other({relative, tolerances_.position, tolerances_.velocity});
-    other.history_ = history_;
-    return other;
+  void set_tolerance(double relative) {
+    tolerances_.relative = relative;
+    // Motion is tiny if it covers a few thousandths of the positions in its own time. That is one
+    // step of a high order, and many of a low one.
+    still_below_ = 4e-3 / epsilon<T> * std::min(1.0, 10 * std::pow(relative, exponent_));
   }
 
   /// Forgets the past, and takes the sizes of a new start.
@@ -97,7 +99,7 @@ class Controller {
     const R& a = start.a_change;
     const R scale = max(R(start.v / a), sqrt(R(start.q / a)));
     return select(a > R(0) && scale > R(0) && scale * 0 == R(0),
-                  R(scale * std::pow(tolerances_.relative, exponent) / 2),
+                  R(scale * std::pow(tolerances_.relative, exponent_) / 2),
                   R(std::isfinite(span) ? span / 16 : 1e-6));
   }
 
@@ -129,10 +131,10 @@ class Controller {
     History& past = history_;
     const R log_error = rough_log2(max(excess, R(1e-30)));
     const R log_step = rough_log2(h);
-    R change = log_safety - log_error * exponent;
+    R change = log_safety - log_error * exponent_;
     // An error far below the tolerance is often rounding or luck, and tells of no trend.
-    const R trend_error = max(log_error, R(log_safety * ErrorOrder - 7));
-    const R trend = log_step - past.log_step + (past.log_error - trend_error) * exponent;
+    const R trend_error = max(log_error, R(log_safety * error_order_ - 7));
+    const R trend = log_step - past.log_step + (past.log_error - trend_error) * exponent_;
     const R foreseen = change + min(trend, R(0));
     // An error that dips is often about to rise again.
     change = select(past.has_trend, min(foreseen, R(foreseen / 2)), change);
@@ -155,7 +157,7 @@ class Controller {
   /// Records a failed step, and returns the factor for the next try. `excess` may be NaN.
   R reject(const R& excess, const Flag& where = everywhere()) {
     history_.rejected = history_.rejected || where;
-    const R change = min(max(R(log_safety - rough_log2(excess) * exponent), R(-3)), R(log_safety));
+    const R change = min(max(R(log_safety - rough_log2(excess) * exponent_), R(-3)), R(log_safety));
     return select(excess < R(1e100), rough_exp2(change), R(0.25));
   }
 
@@ -164,15 +166,14 @@ class Controller {
     history_.has_trend = history_.has_trend && !where;
   }
 
-  template <class Archive>
   void archive(Archive& ar) {
+    ar.line("history");
     History& h = history_;
     ar(h.q_scale, h.v_scale, h.q_peak, h.longest, h.rested_at, h.log_error, h.log_step, h.has_trend,
        h.rejected);
   }
 
  private:
-  static constexpr double exponent = 1.0 / ErrorOrder;
   /// A shorter step costs little at high order, and a rejected one costs a whole step.
   static constexpr double log_safety = -0.4;
   static constexpr auto smallest =
@@ -193,7 +194,9 @@ class Controller {
   };
 
   Tolerances tolerances_;
-  double still_below_;
+  int error_order_;
+  double exponent_;
+  double still_below_ = 0;
   History history_;
 };
 

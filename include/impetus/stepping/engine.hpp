@@ -1,340 +1,366 @@
 #pragma once
 
-#include <impetus/stepping/clock.hpp>
+#include <impetus/steppers/choice.hpp>
 #include <impetus/stepping/controller.hpp>
-#include <impetus/stepping/pace.hpp>
-#include <impetus/stepping/report.hpp>
+#include <impetus/stepping/extension.hpp>
+#include <impetus/stepping/noise_monitor.hpp>
 #include <impetus/stepping/settings.hpp>
 
 namespace impetus::detail {
 
-/// One request for steps.
-template <class C>
-struct Leg {
-  C target;            ///< land here and return; may be infinite
-  C pause;             ///< return after the step that reaches this, without shortening it
-  std::int64_t steps;  ///< return once the report counts this many
-  int direction;
-  bool leaves_jump = false;  ///< the force jumps at the start
-  bool meets_jump = false;   ///< the force jumps at the target
-};
-
-/// A time just to one side of t, even once it is rounded to T.
-template <class T>
-Time<T> just_beside(const Time<T>& t, int side) {
-  using C = Time<T>;
-  return t + side * (C(2 * epsilon<T>) * abs(t) + static_cast<C>(std::numeric_limits<T>::min()));
-}
-
-/// Where to evaluate the force for the end of a step that lands on a leg's target.
-template <class T>
-Time<T> landing_time(const Leg<Time<T>>& leg) {
-  return leg.meets_jump ? just_beside<T>(leg.target, -leg.direction) : leg.target;
-}
-
-/// Zero times a finite number is zero, and times any other is NaN.
-template <class P>
-IMPETUS_DETAIL_INLINE auto zero_if_finite(const P& point) {
-  using L = typename decltype(P::q)::Element;
-  L probe(0);
-  point.q.for_each(
-      [&](Index e) { probe = mul_add(L(0), L(point.q[e] + point.v[e] + point.a[e]), probe); });
-  return probe;
-}
-
-/// The loop of one method over one shape of field. Every step of a simulation is taken by the same
-/// compiled function, so that no observer can change a rounding.
-template <Method M, class Vectors, bool Fixed, bool Adapts>
+/// Takes steps: it plans each by the clock, has the method try it, and accepts or repeats it.
+/// Nothing here depends on the method or the force; `MethodEngine` adds those.
+///
+/// The scalar may be a pack of an ensemble's members. Each then has its own time and step, and one
+/// that fails is left behind while the others go on.
+template <class S>
 class Engine {
-  using T = typename Vectors::Value;
+ protected:
+  using T = typename S::Value;
   using C = Time<T>;
+  /// A time that all members share.
+  using Shared = Lane<C>;
   using R = Measure<T>;
-  using Error = StepErrorOf<T>;
-  using Worker = typename M::template Worker<Vectors>;
-  using P = Point<Vectors, typename MemoryOf<Worker>::Type>;
-  static constexpr int error_order = [] {
-    if constexpr (Adapts) {
-      static_assert(M::error_order > 0,
-                    "impetus: this method has no error estimate: give it a step.");
-      return M::error_order;
-    }
-    return 1;
-  }();
-
-  static constexpr bool dense =
-      !Fixed && requires(Worker& worker, P& point) { worker.interpolate(T(), T(), point, point); };
+  using Flags = decltype(C() < C());
+  using Vectors = VectorsFor<S>;
+  static constexpr bool members = is_pack<T>;
 
  public:
-  static constexpr int order = M::order;
+  Engine(const StepSettings<Shared>& settings, const Situation& situation, int method_order,
+         int error_order, bool inlined)
+      : chosen_for(situation),
+        order(method_order),
+        inlines(inlined),
+        settings_(settings),
+        controller_({settings.tolerance, settings.position_tolerance, settings.velocity_tolerance},
+                    error_order),
+        wanted_(settings.first_step) {}
+  virtual ~Engine() = default;
+  virtual Engine* clone() const = 0;
 
-  Engine(const StepSettings<C>& settings, Index bodies)
-      : settings_(settings),
-        bodies_(bodies),
-        worker_(bodies),
-        blank_(bodies),
-        now_(bodies),
-        other_(bodies),
-        sample_(bodies),
-        controller_(
-            {settings.tolerance, settings.position_tolerance, settings.velocity_tolerance}) {}
+  Situation chosen_for;
+  int order;
+  bool inlines;  ///< the force, and so may round otherwise than `BoundForce` does
 
-  /// Starts again from these values. The length of an adaptive step may be kept as a first guess.
-  template <class Source>
-  void restart(const C& time, const Source& q, const Source& v, bool keep_step) {
-    now_.q.assign(q, bodies_);
-    now_.v.assign(v, bodies_);
-    now_.memory = blank_;
-    if (!keep_step) {
-      wanted_ = settings_.first_step;
-    } else if (time_ != begin_) {
-      wanted_ = min(wanted_, abs(C(time_ - begin_)));
+  double tolerance() const { return settings_.tolerance; }
+  /// The two ends of the last step.
+  const C& begin() const { return span_.begin; }
+  const C& time() const { return span_.end; }
+  /// Whether it has the accelerations at `time()`, as it has not after a restart.
+  bool started() const { return direction_ != 0; }
+  /// The members that have not failed.
+  const Flags& going() const { return going_; }
+
+  /// Starts again from a state of the same bodies. The last step's length stays as a first guess.
+  void restart(const S& state) {
+    load(state);
+    if constexpr (!members) {
+      if (time() != begin()) wanted_ = min(wanted_, abs(C(time() - begin())));
     }
-    begin_ = time_ = time;
+    span_ = {state.time(), state.time()};
     direction_ = 0;
   }
 
-  double tolerance() const { return settings_.tolerance; }
-  const C& time() const { return time_; }
-  /// The start of the last step.
-  const C& begin() const { return begin_; }
+  virtual Status run(const Context<S>& context, const StepRequest<Shared>& request,
+                     Report& report) = 0;
 
-  template <class System>
-  Status run(System& f, const Leg<C>& leg, Report& report) {
-    if ((direction_ != leg.direction || leg.leaves_jump) && !prime(f, leg))
-      return Status::non_finite;
-    if constexpr (Fixed) {
-      if (!Adapts || settings_.step > 0)
-        return as_kernel<T>([&] { return run_fixed(f, leg, report); });
-    }
-    if constexpr (Adapts) return as_kernel<T>([&] { return run_adaptive(f, leg, report); });
+  /// Sets the fields, of which `a` may be null, to a time within the last step. Nothing that the
+  /// next step reads is touched.
+  virtual void sample(const Context<S>& context, const C& t, Vectors& q, Vectors& v,
+                      Vectors* a) = 0;
+
+  /// Goes on from `time()` with other accelerations, since the force has changed there.
+  virtual void replace_accelerations(const Vectors& a) = 0;
+
+ protected:
+  /// A step that the method has tried.
+  struct Trial {
+    StepErrorOf<T> error;
+    Magnitudes<R> end;
+    Flags finite;
+  };
+
+  /// The ends of the last step.
+  struct Span {
+    C begin = 0;
+    C end = 0;
+  };
+
+  /// Takes the positions and velocities, and forgets the method's memory.
+  virtual void load(const S& state) = 0;
+  /// Evaluates the force for the first step, and forgets that memory too. Says whether all is
+  /// finite.
+  virtual Flags evaluate_start(const Context<S>& context, const C& t, Report& report) = 0;
+  /// The magnitudes at `time()`, with the whole acceleration in place of its change.
+  virtual Magnitudes<R> present_magnitudes() const = 0;
+  /// Steps from the point `present_` to the other one.
+  virtual Trial attempt(const Context<S>& context, const Interval<T>& interval, Report& report) = 0;
+  /// Copies the present point over the other one, for those members.
+  virtual void hold_back(const Flags& which) = 0;
+
+  /// Gets ready for the steps of a request, unless it is. Returns false if the force is not finite.
+  template <bool Adapts>
+  bool start(const Context<S>& context, const StepRequest<Shared>& request, Report& report) {
+    return (direction_ == request.direction && !request.leaves_jump) ||
+           start_afresh<Adapts>(context, request, report);
   }
 
-  /// All that the next step reads, beside the state.
-  template <class Archive>
-  void archive(Archive& ar) {
-    static_assert(
-        requires { now_.memory.archive(ar); },
-        "impetus: for checkpoints, a method's Memory needs a member "
-        "`void archive(auto& ar) { ar(its, members); }`.");
-    if (settings_.step == 0) {
-      double tolerance = settings_.tolerance;
-      ar.line("pace");
-      ar(tolerance);
-      ar.require(tolerance > 0 && tolerance < 1, "its tolerance is out of range");
-      set_tolerance(tolerance);
-      pace_.archive(ar);
+  /// The fixed steps of a request.
+  struct GridPlan {
+    typename FixedClock<Shared>::Landing landing;
+    Shared landing_time;
+    StepRequest<Shared> request;
+  };
+
+  GridPlan plan_grid(const StepRequest<Shared>& request) const {
+    return {grid_.landing(request.target), request.template landing_time<T>(), request};
+  }
+
+  /// Whether the clock resolves a fixed step.
+  bool resolves_step() const { return settings_.step >= shortest(lane_of(time(), 0)); }
+
+  /// `take(interval)` takes one step, and returns the status.
+  template <class Take>
+  IMPETUS_DETAIL_INLINE static Status follow_grid(const GridPlan plan, FixedClock<Shared>& grid,
+                                                  Span& span, std::int64_t& steps,
+                                                  const Take& take) {
+    const auto& [landing, landing_time, request] = plan;
+    while (true) {
+      const PlannedStep<Shared> step =
+          grid.count == landing.count
+              ? landing.last
+              : PlannedStep<Shared>{grid.after(grid.count + 1), grid.step, false};
+      const Status status = take(
+          Interval<T>{span.end, step.lands ? landing_time : step.end, static_cast<T>(step.length)});
+      if (status != Status::finished) return status;
+      span = {span.end, step.end};
+      ++grid.count;
+      ++steps;
+      if (step.lands && !landing.on_grid) grid = {step.end, grid.step, 0};
+      if (step.lands || steps >= request.steps ||
+          request.direction * (request.pause - step.end) <= 0)
+        return Status::finished;
     }
+  }
+
+  Status run_adaptive(const Context<S>& context, const StepRequest<Shared>& request,
+                      Report& report) {
+    const Status status = as_kernel<T>([&] { return adapt(context, request, report); });
+    if constexpr (members) {
+      span_.end = request.target;  // Those that failed are of no more account.
+      if (any(going_)) return Status::finished;
+    }
+    return status;
+  }
+
+  /// All that the next step reads here. Returns whether the method has more.
+  bool archive_steps(Archive& ar) {
+    ar.require(ar.section("clock"), "it has no clock");
     ar.line("step");
-    ar(direction_, begin_, wanted_);
+    ar(direction_, span_.begin, wanted_);
     ar.require(direction_ >= -1 && direction_ <= 1 && wanted_ >= 0, "its next step makes no sense");
-    if (direction_ == 0) return;
-    if (settings_.step > 0) {
+    if (started() && settings_.step > 0) {
       ar(grid_.origin, grid_.count);
       grid_.step = direction_ * settings_.step;
       ar.require(grid_.count >= 0 && grid_.count < std::int64_t{1} << 62 &&
-                     abs(C(grid_.after(grid_.count) - time_)) <= settings_.step,
+                     abs(C(grid_.after(grid_.count) - time())) <= settings_.step,
                  "its count of steps does not match its time");
-    } else {
+    } else if (started()) {
       ar(clock_.carry);
-      ar.require(abs(clock_.carry) <= 4 * time_slack(begin_, time_),
+      ar.require(abs(clock_.carry) <= 4 * time_slack(begin(), time()),
                  "its clock's carry is too large");
-      controller_.archive(ar);
     }
-    ar.line("accelerations");
-    ar(now_.a);
-    ar.line("memory");
-    now_.memory.archive(ar);
+    if (settings_.step == 0) {
+      ar.require(ar.section("step-control"), "it has no step control");
+      double tolerance = settings_.tolerance;
+      ar.line("tolerance");
+      ar(tolerance);
+      ar.require(tolerance > 0 && tolerance < 1, "its tolerance is out of range");
+      if (ar.reading()) set_tolerance(tolerance);
+      noise_.archive(ar);
+      if (started()) controller_.archive(ar);
+    }
+    return started();
   }
 
-  /// The point at the end of the last step.
-  const P& end() const { return now_; }
-
-  /// The point at a time within the last step: from the method's dense output, or else a shorter
-  /// step from the same start, which is as accurate. Nothing that the next step reads is touched.
-  template <class System>
-  const P& at(System& f, const C& t) {
-    const C slack = min(time_slack(t, t), C(abs(C(time_ - begin_)) / 1024));
-    if (abs(C(t - time_)) <= slack) return now_;
-    if (abs(C(t - begin_)) <= slack) return other_;
-    const T length = static_cast<T>((t - begin_) - begin_carry_);
-    if constexpr (dense) {
-      const T h = static_cast<T>(last_length_);
-      if (!prepared_) worker_.prepare_samples(f, {begin_, time_, h}, other_, now_, sample_);
-      prepared_ = true;
-      worker_.interpolate(length, h, other_, sample_);
-    }
-    const Error error =
-        dense ? Error{} : attempt(f, {begin_, t, length, settings_.tolerance}, other_, sample_);
-    if (!error.converged || !finite(sample_)) {
-      throw IntegrationError(
-          {.status = error.converged ? Status::non_finite : Status::no_convergence,
-           .time = static_cast<double>(t)});
-    }
-    return sample_;
-  }
+  StepSettings<Shared> settings_;
+  int present_ = 0;  ///< which of the method's two points is at `time()`; the other is at `begin()`
+  Span span_;
+  FixedClock<Shared> grid_;
+  Flags going_ = C(0) == C(0);
+  Controller<T> controller_;
+  // What a sample needs of the last adaptive step.
+  C begin_carry_ = 0;
+  C last_length_ = 0;
 
  private:
-  IMPETUS_DETAIL_INLINE static bool finite(const P& point) {
-    const auto probe = zero_if_finite(point);
-    return is_dual<T> ? is_finite(probe) : all(probe == 0);
+  /// The shortest step that the clock resolves at a time.
+  template <class When>
+  static When shortest(const When& t) {
+    return 2 * time_slack(t, t) + When(1e-290);
   }
 
-  template <class System>
-  IMPETUS_DETAIL_COLD bool prime(System& f, const Leg<C>& leg) {
-    now_.memory = blank_;
-    f(leg.leaves_jump ? just_beside<T>(time_, leg.direction) : time_, now_.q, now_.v, now_.a);
-    if (!finite(now_)) return false;
-    direction_ = leg.direction;
-    grid_ = {time_, leg.direction * settings_.step, 0};
+  // A `Measure` has a lane for each member, or for each derivative. Derivatives share their steps.
+  static auto measured(const C& x) {
+    if constexpr (members) {
+      return x;
+    } else {
+      return static_cast<double>(x);
+    }
+  }
+  static C for_each_step(const R& x) {
+    if constexpr (members) {
+      return x;
+    } else {
+      return C(least_of(x));
+    }
+  }
+  static Flags throughout(const decltype(R() < R())& holds) {
+    if constexpr (members) {
+      return holds;
+    } else {
+      return all(holds);
+    }
+  }
+  static auto lanes_of(const Flags& which) {
+    if constexpr (members) {
+      return which;
+    } else {
+      return R(0) < R(which ? 1 : 0);
+    }
+  }
+
+  template <bool Adapts>
+  IMPETUS_DETAIL_COLD bool start_afresh(const Context<S>& context,
+                                        const StepRequest<Shared>& request, Report& report) {
+    const Shared now = lane_of(time(), 0);
+    const Flags finite = evaluate_start(
+        context, request.leaves_jump ? just_beside<T>(now, request.direction) : now, report);
+    if constexpr (members) going_ = going_ && finite;
+    if (!any(finite)) {
+      direction_ = 0;
+      return false;
+    }
+    direction_ = request.direction;
+    grid_ = {now, request.direction * settings_.step, 0};
     clock_ = {};
     if constexpr (Adapts) {
-      other_.a.fill(0);
-      const Magnitudes start = magnitudes(now_, other_);
+      const Magnitudes<R> start = present_magnitudes();
       controller_.restart(start);
-      if (wanted_ == 0) {
-        const C guess(least_of(
-            controller_.first_step(start, static_cast<double>(abs(C(leg.target - time_))))));
-        wanted_ = max(guess, C(1024 * shortest()));
-      }
+      const C guess = for_each_step(
+          controller_.first_step(start, static_cast<double>(abs(Shared(request.target - now)))));
+      wanted_ = select(wanted_ == 0, max(guess, C(1024 * shortest(now))), wanted_);
     }
     return true;
   }
 
-  /// The shortest step that the clock resolves.
-  C shortest() const { return 2 * time_slack(time_, time_) + C(1e-290); }
-
-  template <class System>
-  Error attempt(System& f, const Interval<T>& interval, const P& from, P& to) {
-    return as_kernel<T>([&]() -> Error {
-      const auto [position, velocity, converged] = worker_.step(f, interval, from, to);
-      return {position, velocity, converged};
-    });
-  }
-
-  template <class System>
-  IMPETUS_DETAIL_INLINE Status run_fixed(System& f, const Leg<C> leg, Report& report) {
-    if (settings_.step < shortest()) return Status::step_underflow;
-    const auto landing = grid_.landing(leg.target);
-    const C last = landing_time<T>(leg);
-    // Tiny fields are worked on as local copies, which stay in registers from step to step.
-    std::conditional_t<Vectors::tiny, Worker, Worker&> worker = worker_;
-    std::conditional_t<Vectors::tiny, P, P&> now = now_;
-    std::conditional_t<Vectors::tiny, P, P&> next = other_;
-    do {
-      const Stride<C> stride = grid_.count == landing.count
-                                   ? landing.stride
-                                   : Stride<C>{grid_.after(grid_.count + 1), grid_.step, false};
-      const Interval<T> interval{time_, stride.lands ? last : stride.end,
-                                 static_cast<T>(stride.length)};
-      if (!worker.step(f, interval, std::as_const(now), next).converged)
-        return Status::no_convergence;
-      if (!finite(next)) return Status::non_finite;
-      if constexpr (Vectors::tiny) {
-        other_ = now;
-        now_ = now = next;
-      } else {
-        std::swap(now, next);
-      }
-      begin_ = std::exchange(time_, stride.end);
-      ++grid_.count;
-      ++report.steps;
-      if (stride.lands) {
-        if (!landing.on_grid) grid_ = {time_, grid_.step, 0};
-        break;
-      }
-    } while (report.steps < leg.steps && leg.direction * (leg.pause - time_) > 0);
-    return Status::finished;
-  }
-
-  template <class System>
-  IMPETUS_DETAIL_INLINE Status run_adaptive(System& f, const Leg<C> leg, Report& report) {
+  IMPETUS_DETAIL_INLINE Status adapt(const Context<S>& context, const StepRequest<Shared> request,
+                                     Report& report) {
+    Flags moving = members ? going_ : C(0) == C(0);
+    // Ends the run of those that fail, and says whether that leaves none.
+    const auto all_fail = [&](const Flags& failing) {
+      if constexpr (members) going_ = going_ && !(moving && failing);
+      moving = moving && !failing;
+      return !any(moving);
+    };
+    const C longest = settings_.max_step;
     while (true) {
-      if (report.steps + report.rejected_steps >= settings_.max_steps) return Status::step_limit;
-      if constexpr (System::traits.noisy) {
-        if (crawls(f) && !yield()) return Status::noisy_force;
+      if (report.steps + report.rejected_steps >= settings_.max_steps && all_fail(moving))
+        return Status::step_limit;
+      if constexpr (!members && !is_dual<T>) {
+        if (context.force.traits.noisy && !copes_with_noise(context)) return Status::noisy_force;
       }
-      const C least = max(settings_.min_step, shortest());
-      wanted_ = min(max(wanted_, least), settings_.max_step);
-      if (wanted_ < least) return Status::step_underflow;
-      const Stride<C> stride = clock_.template next<T>(
-          time_, leg.target, C(leg.direction * wanted_), settings_.max_step);
-      const C length = abs(stride.length);
-      const auto h = static_cast<double>(length);
-      const Error error = attempt(f,
-                                  {time_, stride.lands ? landing_time<T>(leg) : stride.end,
-                                   static_cast<T>(stride.length), controller_.tolerance()},
-                                  now_, other_);
-      const Magnitudes end = magnitudes(other_, now_);
-      const bool usable = finite(other_) && is_finite(stride.end);
-      R excess = usable && error.converged
-                     ? controller_.excess(error, end, h, static_cast<double>(time_))
-                     : R(unset);
+      const C now = time();
+      const C least = max(C(settings_.min_step), shortest(now));
+      wanted_ = min(max(wanted_, least), longest);
+      if (all_fail(wanted_ < least)) return Status::step_underflow;
+      PlannedStep<C> step =
+          clock_.template next<T>(now, request.target, C(request.direction * wanted_), longest);
+      if constexpr (members)
+        step = {select(moving, step.end, now), select(moving, step.length, 0), step.lands};
+      const C length = abs(step.length);
+      const Trial trial = attempt(
+          context,
+          {now,
+           request.meets_jump ? select(step.lands, C(request.template landing_time<T>()), step.end)
+                              : step.end,
+           static_cast<T>(step.length), controller_.tolerance()},
+          report);
+      const Flags usable = trial.finite && step.end * 0 == 0;
+      R excess = select(lanes_of(usable && (trial.error.converged ? moving : !moving)),
+                        controller_.excess(trial.error, trial.end, measured(length), measured(now)),
+                        R(unset));
       // From rest, a first motion has no scale but its own, which no short step can beat.
-      if (any(excess > R(1)) &&
-          length < 1024 * time_slack(time_, is_finite(leg.target) ? leg.target : C(1))) {
-        excess = select(controller_.at_rest(), min(excess, R(1)), excess);
+      if (any(excess > R(1))) {
+        const C far = is_finite(request.target) ? request.target : Shared(1);
+        excess = select(controller_.at_rest() && lanes_of(length < 1024 * time_slack(now, far)),
+                        min(excess, R(1)), excess);
       }
-      if (!all(excess <= R(1))) {
-        ++report.rejected_steps;
-        if (min(length, wanted_) <= least)
-          return usable ? Status::step_underflow : Status::non_finite;
-        wanted_ = min(length, wanted_) * C(least_of(controller_.reject(excess)));
-        continue;
+      const Flags good = moving && throughout(excess <= R(1));
+      if (const Flags bad = moving && !good; any(bad)) {
+        if (!any(good)) ++report.rejected_steps;
+        if (all_fail(bad && min(length, wanted_) <= least))
+          return all(usable) ? Status::step_underflow : Status::non_finite;
+        const C shorter =
+            min(length, wanted_) * for_each_step(controller_.reject(excess, lanes_of(bad)));
+        wanted_ = select(bad, shorter, wanted_);
+        if (!any(good)) continue;
       }
-      const bool shortened = length < wanted_ * C(0.99);
-      if (shortened) controller_.break_trend();
-      if constexpr (System::traits.noisy) {
-        if (!shortened && wanted_ < settings_.max_step) pace_.note(h, other_);
-      }
-      const C factor(least_of(controller_.accept(excess, end, h, static_cast<double>(stride.end))));
-      wanted_ = shortened && factor > 1 ? max(wanted_, C(length * factor)) : C(length * factor);
-      begin_carry_ = clock_.carry;
-      last_length_ = stride.length;
-      prepared_ = false;
-      clock_.advance(time_, stride);
-      std::swap(now_, other_);
-      begin_ = std::exchange(time_, stride.end);
-      if (++report.steps >= leg.steps || stride.lands || leg.direction * (leg.pause - time_) <= 0) {
-        return Status::finished;
+      accept(context, step, trial, excess, members ? good : C(0) == C(0));
+      moving = moving && !(good && step.lands);
+      if (++report.steps >= request.steps || !any(moving)) return Status::finished;
+      if constexpr (!members) {
+        if (request.direction * (request.pause - step.end) <= 0) return Status::finished;
       }
     }
   }
 
-  template <class System>
-  IMPETUS_DETAIL_NOINLINE bool crawls(System& f) {
-    return pace_.crawls(bodies_, controller_, settings_.yields ? 2 : 20,
-                        [&] { return f.noise(static_cast<T>(time_), now_.q, now_.v); });
+  IMPETUS_DETAIL_INLINE void accept(const Context<S>& context, const PlannedStep<C>& step,
+                                    const Trial& trial, const R& excess, const Flags& good) {
+    const C length = abs(step.length);
+    const Flags shortened = good && length < wanted_ * C(0.99);
+    controller_.break_trend(lanes_of(shortened));
+    if constexpr (members) {
+      if (!all(good)) hold_back(!good);
+    }
+    present_ = 1 - present_;
+    if constexpr (!members && !is_dual<T>) {
+      if (context.force.traits.noisy && !shortened && wanted_ < settings_.max_step)
+        noise_.note(measured(length), present_magnitudes());
+    }
+    const C factor = for_each_step(controller_.accept(excess, trial.end, measured(length),
+                                                      measured(step.end), lanes_of(good)));
+    const C next = length * factor;
+    wanted_ = select(good, select(shortened && factor > 1, max(wanted_, next), next), wanted_);
+    begin_carry_ = clock_.carry;
+    last_length_ = step.length;
+    clock_.carry = select(good, clock_.carry_after(time(), step), clock_.carry);
+    span_ = {time(), select(good, step.end, time())};
   }
 
-  /// Loosens a tolerance that the user did not name, as far as makes sense.
-  bool yield() {
-    if (settings_.yields) set_tolerance(std::min(100 * settings_.tolerance, 1e-2));
-    return settings_.yields;
+  /// Where noise has slowed the steps, it loosens a tolerance that the user did not name.
+  IMPETUS_DETAIL_NOINLINE bool copes_with_noise(const Context<S>& context) {
+    const auto noise = [&] {
+      S here = context.state;
+      Access::time(here) = time();
+      sample(context, time(), Access::positions(here), Access::velocities(here), nullptr);
+      return context.force.noise(here);
+    };
+    if (!noise_.has_slowed(chosen_for.bodies, controller_, settings_.may_loosen ? 2 : 20, noise))
+      return true;
+    if (settings_.may_loosen) set_tolerance(std::min(100 * settings_.tolerance, 1e-2));
+    return settings_.may_loosen;
   }
 
   void set_tolerance(double tolerance) {
     settings_.tolerance = tolerance;
-    controller_ = controller_.with_tolerance(tolerance);
+    controller_.set_tolerance(tolerance);
   }
 
-  StepSettings<C> settings_;
-  Index bodies_;
-  Worker worker_;
-  typename MemoryOf<Worker>::Type blank_;
-  P now_;
-  P other_;  ///< the trial during a step, and after it the step's start
-  P sample_;
-  C time_ = 0;
-  C begin_ = 0;
-  C begin_carry_ = 0;
-  C last_length_ = 0;
-  bool prepared_ = false;  ///< whether the dense output is that of the last step
-  int direction_ = 0;      ///< 0 until `now_` has its accelerations
-  FixedClock<C> grid_;
+  int direction_ = 0;  ///< 0 until the present point has its accelerations
   AdaptiveClock<C> clock_;
-  C wanted_ = 0;  ///< the length of the next adaptive step
-  Controller<T, error_order> controller_;
-  Pace pace_;
+  C wanted_;  ///< the length of the next adaptive step
+  NoiseMonitor noise_;
 };
 
 }  // namespace impetus::detail

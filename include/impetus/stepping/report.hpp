@@ -32,53 +32,62 @@ struct Report {
   std::int64_t impacts = 0;
   /// The event that stopped the run, or that accumulated: the number that `on` returned.
   std::optional<Index> stopped_by = std::nullopt;
-  /// The tolerance at the end, or 0 at a fixed step. A default one yields to a noisy force.
+  /// The tolerance at the end, or 0 at a fixed step. A default one is loosened for a noisy force.
   double tolerance = 0;
 
   bool ok() const { return status == Status::finished || status == Status::stopped; }
 
   /// What happened, where, and what to do.
-  std::string message() const {
-    const auto say = [&](const std::string& what, const char* advice) {
-      return detail::message(what, " at t = ", time, " after ", steps, " steps.", advice);
+  IMPETUS_DETAIL_COLD std::string message() const {
+    struct Words {
+      const char* before;  ///< the culprit, if there is one
+      const char* after;
+      const char* advice;
     };
-    const std::string culprit = stopped_by ? "event " + std::to_string(*stopped_by) : "an impact";
-    switch (status) {
-      case Status::non_finite:
-        return say("the state or the force is about to become NaN or infinite",
-                   " Check the force law there. A fixed step may be too long for a stiff force: "
-                   "shorten it, or use Adaptive.");
-      case Status::step_underflow:
-        return say(
-            "step size underflow",
-            " The force may be singular here (two bodies meeting?): add softening or "
-            "collisions, loosen the tolerance, or lower min_step. A fixed step must be longer "
-            "than the clock's rounding.");
-      case Status::step_limit:
-        return say("the step limit was reached",
-                   " The problem may be stiff or the force noisy: loosen the tolerance, or raise "
-                   "max_steps.");
-      case Status::no_convergence:
-        return say("the implicit equations of a step did not converge",
-                   " Shorten the step, or give a tolerance in its place.");
-      case Status::zeno:
-        return say(culprit + " accumulates (Zeno behavior)",
-                   " Its firings come closer than can be resolved. Let its action end the motion "
-                   "below some speed, or use Collisions, whose bodies come to rest.");
-      case Status::unresolved_event:
-        return say("the function of an event varies too fast to search",
-                   " Make `when` smooth, or shorten the step or max_step.");
-      case Status::noisy_force:
-        return say(
-            "the force jumps too often for this tolerance",
-            " Loosen the tolerance or leave it out, take a fixed step with VelocityVerlet, or "
-            "use a law that fades to zero at its cutoff.");
-      case Status::stopped:
-        return say("stopped by " + culprit, "");
-      case Status::finished:
-        break;
-    }
-    return say("finished", "");
+    const Words words = [&]() -> Words {
+      switch (status) {
+        case Status::finished:
+          break;
+        case Status::stopped:
+          return {"stopped by ", "", ""};
+        case Status::non_finite:
+          return {"the state or the force is about to become NaN or infinite", nullptr,
+                  " Check the force law there. A fixed step may be too long for a stiff force: "
+                  "shorten it, or use Adaptive."};
+        case Status::step_underflow:
+          return {
+              "step size underflow", nullptr,
+              " The force may be singular here (two bodies meeting?): add softening or "
+              "collisions, loosen the tolerance, or lower min_step. A fixed step must be longer "
+              "than the clock's rounding."};
+        case Status::step_limit:
+          return {"the step limit was reached", nullptr,
+                  " The problem may be stiff or the force noisy: loosen the tolerance, or raise "
+                  "max_steps."};
+        case Status::no_convergence:
+          return {"the implicit equations of a step did not converge", nullptr,
+                  " Shorten the step, or give a tolerance in its place."};
+        case Status::zeno:
+          return {"", " accumulates (Zeno behavior)",
+                  " Its firings come closer than can be resolved. Let its action end the motion "
+                  "below some speed, or use Collisions, whose bodies come to rest."};
+        case Status::unresolved_event:
+          return {"the function of an event varies too fast to search", nullptr,
+                  " Make `when` smooth, or shorten the step or max_step."};
+        case Status::noisy_force:
+          return {
+              "the force jumps too often for this tolerance", nullptr,
+              " Loosen the tolerance or leave it out, take a fixed step with VelocityVerlet, or "
+              "use a law that fades to zero at its cutoff."};
+      }
+      return {"finished", nullptr, ""};
+    }();
+    std::string text = detail::message(words.before);
+    if (words.after != nullptr && stopped_by)
+      detail::append(text, {"event ", *stopped_by, words.after});
+    if (words.after != nullptr && !stopped_by) detail::append(text, {"an impact", words.after});
+    detail::append(text, {" at t = ", time, " after ", steps, " steps.", words.advice});
+    return text;
   }
 };
 
@@ -93,4 +102,11 @@ class IntegrationError : public std::runtime_error {
   Report report_;
 };
 
+namespace detail {
+
+[[noreturn]] IMPETUS_DETAIL_COLD inline void fail(const Report& report) {
+  throw IntegrationError(report);
+}
+
+}  // namespace detail
 }  // namespace impetus

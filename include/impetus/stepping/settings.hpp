@@ -15,7 +15,7 @@ struct StepSettings {
   C min_step = 0;
   C max_step = std::numeric_limits<C>::infinity();
   std::int64_t max_steps = std::numeric_limits<std::int64_t>::max();
-  bool yields = false;  ///< the user named no tolerance, so it may yield to a noisy force
+  bool may_loosen = false;  ///< the user named no tolerance, so a noisy force may loosen it
 };
 
 template <class T, HasTolerance S>
@@ -27,7 +27,7 @@ StepSettings<Time<T>> adaptive_settings(const S& stepper) {
       .velocity_tolerance = stepper.velocity_tolerance,
       .min_step = static_cast<C>(stepper.min_step),
       .max_steps = stepper.max_steps,
-      .yields = !stepper.tolerance};
+      .may_loosen = !stepper.tolerance};
   require_positive("tolerance", settings.tolerance);
   // A high-order estimate overstates the error, so a tolerance a little below epsilon still helps.
   if (settings.tolerance < epsilon<T> / 100 || settings.tolerance >= 1) {
@@ -59,7 +59,7 @@ StepSettings<Time<T>> adaptive_settings(const S& stepper) {
 template <class C>
 void allow_for_noise(StepSettings<C>& settings, double noise) {
   if (settings.step > 0) return;
-  if (settings.yields) settings.tolerance = std::max(settings.tolerance, noise / 10);
+  if (settings.may_loosen) settings.tolerance = std::max(settings.tolerance, noise / 10);
   if (settings.tolerance * 101 < noise) {
     refuse("tolerance is ", settings.tolerance, ", but the force is only right to ", noise,
            ". Loosen the stepper's tolerance to ", noise / 100,

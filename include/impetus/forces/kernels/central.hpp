@@ -1,5 +1,6 @@
 #pragma once
 
+#include <impetus/forces/force.hpp>
 #include <impetus/laws/law.hpp>
 #include <span>
 
@@ -122,8 +123,7 @@ IMPETUS_DETAIL_INLINE MovingIn<V> image_near(const V& view, Index i, Index j) {
   if constexpr (Periodic) {
     for_axes<V::dimensions>([&](int axis) {
       S& x = moving.body.position.data()[axis];
-      x += nearest_periods(S(read<S>(Access::positions(view), i, axis) - x),
-                           Access::properties(view).box[axis]);
+      x += nearest_periods(S(read<S>(view.positions(), i, axis) - x), view.properties().box[axis]);
     });
   }
   return moving;
@@ -134,11 +134,11 @@ template <bool Periodic = false, class Law, class V, class Out>
 IMPETUS_DETAIL_INLINE void accelerate_pair(const Law& law, const V& view, Out& out, Index i,
                                            Index j, Index bond) {
   using S = typename V::Value;
-  const auto& properties = Access::properties(view);
+  const auto& properties = view.properties();
   const auto effect = interact(law, one_body(view, i), image_near<Periodic>(view, i, j), bond);
-  add_scaled(Access::sums(out), i, effect.on_a,
+  add_scaled(out.sums(), i, effect.on_a,
              scaled(response<S, false>(law, properties, i), effect.apart));
-  add_scaled(Access::sums(out), j, effect.on_b,
+  add_scaled(out.sums(), j, effect.on_b,
              scaled(-response<S, false>(law, properties, j), effect.apart));
 }
 
@@ -148,6 +148,18 @@ Vec<S, Dim> pair_force(const Law& law, const Moving<S, Dim>& a, const Moving<S, 
                        Index bond) {
   const auto effect = interact(law, a, b, bond);
   return scaled(times_strength(law, times_coupling<Law>(a.body, effect.on_a)), effect.apart);
+}
+
+/// Stands for a law whose type is hidden, in one pair.
+template <class S, int Dim>
+struct KnownPairForce {
+  Vec<S, Dim> on_a;
+};
+
+template <class S, int Dim>
+Vec<S, Dim> pair_force(const KnownPairForce<S, Dim>& known, const Moving<S, Dim>& /*a*/,
+                       const Moving<S, Dim>& /*b*/, Index /*bond*/) {
+  return known.on_a;
 }
 
 /// The potential energy of a pair. Where it is singular at zero distance, so is the result, unless
@@ -225,7 +237,7 @@ IMPETUS_DETAIL_COLD void check_symmetry(const Law& law, const State& state, doub
 /// For a force of unlimited range, which would need the sum over all images.
 template <class S>
 void require_open_space(const char* loop, const S& state) {
-  if (Access::properties(state).periodic()) {
+  if (properties_of(state).periodic()) {
     refuse(loop, " has no cutoff, so it cannot act in a periodic box. Use neighbors(cutoff, law).");
   }
 }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/kernels/neighbor_list.hpp>
+#include <impetus/forces/kernels/short_range.hpp>
 
 namespace impetus::detail {
 
@@ -16,37 +16,37 @@ struct Held {
 template <class Law, class V, class Out>
 IMPETUS_DETAIL_INLINE void add_response(const Law& law, const V& view, Out& out, Index i,
                                         const typename V::Vector& result) {
-  add_scaled(Access::sums(out), i,
-             response<typename V::Value, false>(law, Access::properties(view), i), result);
+  add_scaled(out.sums(), i, response<typename V::Value, false>(law, view.properties(), i), result);
 }
 
 /// A list, and each thread's sums of `Count` numbers for each body.
 template <class T, int Dim, std::size_t Count>
 struct NeighborSums {
-  using List = NeighborList<T, Dim>;
+  using List = ShortRange<T, Dim>;
   using Sums = std::array<typename List::Lanes, Count>;
 
   static constexpr Index width = Field<T, Dim>::width;
 
-  explicit NeighborSums(List empty) : list(std::move(empty)), parts(list.parts()) {}
+  explicit NeighborSums(List empty) : pairs(std::move(empty)), parts(pairs.list().threads()) {}
 
   /// Runs the list at the trial state of a view, and calls `use(i, sums)` with the totals of each
   /// free body. They are added in order, so that they do not depend on timing.
   template <bool WithVelocities, class V, class Out, class Meet, class Use>
   IMPETUS_DETAIL_NOINLINE void gather(const V& view, Out& out, const Meet& meet, const Use& use) {
-    if (!list.template update<WithVelocities>(view)) {
-      Access::sums(out)(0) = Limits<T>::quiet_NaN();
+    const auto& list = pairs.list();
+    if (!pairs.template update<WithVelocities>(view)) {
+      out.sums()(0) = Limits<T>::quiet_NaN();
       return;
     }
-    in_parallel(list.parts(), [&](int part) {
+    in_parallel(list.threads(), [&](int part) {
       Sums zeros;
       zeros.fill(0);
       parts[part].assign(list.blocks(), zeros);
-      list.run(part, parts[part].data(), meet);
+      pairs.run(part, parts[part].data(), meet);
     });
-    in_shares(list.parts(), view.size(), [&](Index first, Index last) {
+    in_shares(list.threads(), view.size(), [&](Index first, Index last) {
       for (Index i = first; i < last; ++i) {
-        if (!(Access::properties(view).mobile(i) > 0)) continue;
+        if (!(view.properties().mobile(i) > 0)) continue;
         const auto slot = static_cast<std::size_t>(list.slot_of(i));
         std::array<T, Count> own{};
         for (const auto& part : parts) {
@@ -58,10 +58,14 @@ struct NeighborSums {
     });
   }
 
-  void follow(const NeighborSums& other) { list.follow(other.list); }
-  void archive(auto& ar) { list.archive(ar); }
+  void follow(const NeighborSums& other) { pairs.follow(other.pairs); }
+  void archive(Archive& ar) { pairs.archive(ar); }
+  void reuse(NeighborSums& old) {
+    pairs.reuse(old.pairs);
+    if (old.parts.size() == parts.size()) parts.swap(old.parts);
+  }
 
-  List list;
+  List pairs;
   std::vector<std::vector<Sums>> parts;
 };
 

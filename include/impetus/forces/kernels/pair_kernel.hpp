@@ -32,7 +32,7 @@ class PairKernel {
   IMPETUS_DETAIL_INLINE Vec<L, dim> within(Index index) const {
     Block block;
     read_block(block, index);
-    return within(block, Access::lanes(block.moving.body).ring);
+    return within(block, LaneAccess::lanes(block.moving.body).ring);
   }
 
   /// The sums of a state of two blocks, which meet by turning the first and so stay in registers.
@@ -42,7 +42,7 @@ class PairKernel {
     read_block(first, 0);
     read_block(second, 1);
     std::array<Vec<L, dim>, 2> sums{within(first, width),
-                                    within(second, Access::lanes(second.moving.body).ring)};
+                                    within(second, LaneAccess::lanes(second.moving.body).ring)};
     for (int shift = 0; shift < width; ++shift) {
       react(sums[0], meet(sums[1], second, first, width, shift), width, shift);
     }
@@ -80,7 +80,7 @@ class PairKernel {
 
   IMPETUS_DETAIL_INLINE void read_block(Block& block, Index index) const {
     load<L, packed>(block.moving, view_, index);
-    block.included = property<packed>(Access::properties(view_).included, index);
+    block.included = property<packed>(view_.properties().included, index);
   }
 
   IMPETUS_DETAIL_INLINE void turn(Block& to, const Block& from, int ring, int shift) const {
@@ -90,7 +90,7 @@ class PairKernel {
     for_axes<dim>([&](int axis) {
       to.moving.velocity.data()[axis] = turned(from.moving.velocity.data()[axis]);
     });
-    Access::lanes(to.moving.body) = {Access::lanes(from.moving.body).first, ring, shift};
+    LaneAccess::lanes(to.moving.body) = {LaneAccess::lanes(from.moving.body).first, ring, shift};
     to.included = turned(from.included);
   }
 
@@ -135,7 +135,7 @@ class PairKernel {
       unroll<rows>([&](auto k) {
         const Index body = index * width + std::min(lane + k, bodies - 1);
         load<L, false>(row[k].moving, view_, body);
-        row[k].included = lane + k < bodies ? Access::properties(view_).included(body) : 0;
+        row[k].included = lane + k < bodies ? view_.properties().included(body) : 0;
         for_axes<dim>([&](int axis) { gathered[k].data()[axis] = 0; });
       });
       sweep(sums, row, gathered, first, last);

@@ -141,7 +141,7 @@ class MultipoleSolver {
     }
     double sum = 0;
     for (int first = 0; first < samples; first += L::size) {
-      const auto sample = [&](const std::vector<double>& values) {
+      const auto sample = [&](const LazyVector<double, Dim>& values) {
         return L::generate([&](int lane) { return values[chosen[first + lane]]; });
       };
       std::array<L, Dim> x;
@@ -160,7 +160,7 @@ class MultipoleSolver {
   double tolerance_;
   Expansion<Dim> rough_{2};
   std::vector<TreeWalk<Dim>> walks_;
-  std::vector<double> weights_, chances_;
+  LazyVector<double, Dim> weights_, chances_;
   bool mixed_ = false;
 };
 

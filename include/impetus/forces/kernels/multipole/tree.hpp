@@ -85,8 +85,8 @@ class SourceTree {
   std::vector<Item> items;
   std::vector<Cell> cells;  ///< each before its children
   // By slot, scaled, and with a pack to spare.
-  std::array<std::vector<double>, Dim> position;
-  std::vector<double> charge;
+  std::array<LazyVector<double, Dim>, Dim> position;
+  LazyVector<double, Dim> charge;
   double softening2 = 0;
   double length_unit = 1;
   double charge_unit = 1;
@@ -190,7 +190,7 @@ class SourceTree {
   }
 
   Index leaf_size_;
-  std::vector<double> moments_;
+  LazyVector<double, Dim> moments_;
 };
 
 }  // namespace impetus::detail

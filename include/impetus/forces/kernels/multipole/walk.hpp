@@ -7,8 +7,8 @@ namespace impetus::detail {
 /// What the sources give each body, by slot and in the tree's units.
 template <int Dim>
 struct TreeFields {
-  std::array<std::vector<double>, Dim> gradient;
-  std::vector<double> potential;  ///< empty unless it is wanted
+  std::array<LazyVector<double, Dim>, Dim> gradient;
+  LazyVector<double, Dim> potential;  ///< empty unless it is wanted
 };
 
 /// The gradient of the potential that a range of sources gives a pack of bodies, added to `sum`.
@@ -247,7 +247,7 @@ class TreeWalk {
         add_direct<Dim>(tree, run.first, run.last, x, gradient);
         if (with_potential) potential += direct_potential(tree, run, slot, x);
       }
-      const auto store = [&](const L& values, std::vector<double>& to) {
+      const auto store = [&](const L& values, LazyVector<double, Dim>& to) {
         std::array<double, L::size> lanes;
         values.store(lanes.data());
         std::copy_n(lanes.begin(), std::min<Index>(L::size, cell.last - slot), to.begin() + slot);
@@ -272,11 +272,11 @@ class TreeWalk {
 
   Index first_ = 0;
   Index last_ = 0;
-  std::vector<Index> waiting_;  ///< a stack: the sources that each level leaves to its children
+  LazyVector<Index, Dim> waiting_;  ///< a stack: the sources that each level leaves to its children
   // The sources of one cell.
-  std::vector<Index> open_, far_;
+  LazyVector<Index, Dim> open_, far_;
   std::vector<Run> near_;
-  std::vector<Index> split_;  ///< far only if the leaf of the two is taken body by body
+  LazyVector<Index, Dim> split_;  ///< far only if the leaf of the two is taken body by body
 };
 
 }  // namespace impetus::detail

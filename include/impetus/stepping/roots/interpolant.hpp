@@ -1,46 +1,11 @@
 #pragma once
 
-#include <impetus/state/state.hpp>
+#include <impetus/stepping/snapshot.hpp>
 
 // A cheap picture of the motion between two points that the stepper has given.
 namespace impetus::detail {
 
-/// The motion at one time.
-template <class S>
-struct Knot {
-  using Vectors = Field<typename S::Value, S::dimensions, S::capacity>;
-
-  /// Its fields have the room of the state's own, so that their elements correspond.
-  explicit Knot(const S& state) : q(Access::positions(state)), v(q), a(q) {
-    for (Vectors* field : {&q, &v, &a}) field->fill(0);
-  }
-
-  void write(S& state) const {
-    Access::time(state) = t;
-    q.for_each([&](Index e) {
-      Access::positions(state)[e] = q[e];
-      Access::velocities(state)[e] = v[e];
-    });
-  }
-
-  void swap(Knot& other) noexcept {
-    std::swap(t, other.t);
-    q.swap(other.q);
-    v.swap(other.v);
-    a.swap(other.a);
-  }
-
-  void read(const S& state) {
-    t = state.time();
-    q = Access::positions(state);
-    v = Access::velocities(state);
-  }
-
-  Time<typename S::Value> t = 0;
-  Vectors q, v, a;
-};
-
-/// Hermite interpolation between two knots.
+/// Hermite interpolation between two snapshots.
 ///
 /// The velocity is the cubic that fits both velocities and accelerations. Its integral misses the
 /// far position by a defect, which is blended in. For a method of order 4 or more the blend makes
@@ -50,14 +15,14 @@ template <class S>
 class Interpolant {
   using T = typename S::Value;
   using C = Time<T>;
-  using Vectors = typename Knot<S>::Vectors;
+  using Vectors = VectorsFor<S>;
   using L = typename Vectors::Element;
 
  public:
   explicit Interpolant(const S& state)
       : defect_(Access::positions(state)), velocity_defect_(defect_) {}
 
-  void fit(const Knot<S>& left, const Knot<S>& right, int order) {
+  void fit(const Snapshot<S>& left, const Snapshot<S>& right, int order) {
     smooth_ = order >= 4;
     const T h = static_cast<T>(right.t - left.t);
     const T rate = smooth_ && h != 0 ? T(1 / h) : T(0);
@@ -72,8 +37,8 @@ class Interpolant {
     });
   }
 
-  /// Sets `state` to the time t. It works from the nearer knot, and so is exact at both.
-  void write(const Knot<S>& left, const Knot<S>& right, const C& t, S& state) const {
+  /// Sets `state` to the time t. It works from the nearer snapshot, and so is exact at both.
+  void write(const Snapshot<S>& left, const Snapshot<S>& right, const C& t, S& state) const {
     const bool from_left = abs(C(t - left.t)) <= abs(C(right.t - t));
     const T d = static_cast<T>(t - (from_left ? left.t : right.t));
     const T h = static_cast<T>(right.t - left.t);
@@ -82,8 +47,8 @@ class Interpolant {
   }
 
   /// The same at a fraction of the way. Its weights cost nothing if that is a constant.
-  IMPETUS_DETAIL_INLINE void write_part(const Knot<S>& left, const Knot<S>& right, double part,
-                                        S& state) const {
+  IMPETUS_DETAIL_INLINE void write_part(const Snapshot<S>& left, const Snapshot<S>& right,
+                                        double part, S& state) const {
     const bool from_left = part <= 0.5;
     const C d = C(from_left ? part : part - 1) * (right.t - left.t);
     write(left, right, from_left, T(from_left ? part : 1 - part), static_cast<T>(d), state);
@@ -91,11 +56,11 @@ class Interpolant {
   }
 
  private:
-  /// At the time d from one knot, which is the fraction s of the way to the other.
-  IMPETUS_DETAIL_INLINE void write(const Knot<S>& left, const Knot<S>& right, bool from_left,
-                                   const T& s, const T& d, S& state) const {
-    const Knot<S>& near = from_left ? left : right;
-    const Knot<S>& far = from_left ? right : left;
+  /// At the time d from one snapshot, which is the fraction s of the way to the other.
+  IMPETUS_DETAIL_INLINE void write(const Snapshot<S>& left, const Snapshot<S>& right,
+                                   bool from_left, const T& s, const T& d, S& state) const {
+    const Snapshot<S>& near = from_left ? left : right;
+    const Snapshot<S>& far = from_left ? right : left;
     const T u = 1 - s;
     const T blend = smooth_     ? T(s * s * s * (10 + s * (6 * s - 15)))
                     : from_left ? T(s * s)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <impetus/state/archive.hpp>
 #include <impetus/stepping/clock.hpp>
 
 namespace impetus::detail {
@@ -11,7 +12,7 @@ int sign_of(const T& x) {
 
 /// What the search for roots knows of one function g.
 template <class T>
-struct Track {
+struct RootWatch {
   using C = Time<T>;
 
   T value = 0;  ///< at the time that the search has reached
@@ -60,7 +61,6 @@ struct Track {
   }
 
   /// What lasts from one step to the next.
-  template <class Archive>
   void archive(Archive& ar) {
     ar.line("event");
     ar(value, side, largest, jump, lag, fired_at, quiet, band, peak, acted);

@@ -1,0 +1,142 @@
+#pragma once
+
+#include <impetus/contacts/contacts.hpp>
+#include <impetus/stepping/roots/finder.hpp>
+
+namespace impetus::detail {
+
+/// The extension that `Collisions` asks for. With `MayFly`, the force may be constant, and whole
+/// steps may then be left to a `Flight`.
+template <class S, class Options, bool MayFly>
+class HardSpheres final : public RootListener<S> {
+  using T = typename S::Value;
+  using C = Time<T>;
+  using Vectors = VectorsFor<S>;
+
+ public:
+  HardSpheres(const Options& options, const S& state, bool has_velocities)
+      : RootListener<S>(&type_tag<HardSpheres>), contacts_(options, state, has_velocities) {
+    this->listens = true;
+  }
+  Extension<S>* clone() const override { return new HardSpheres(*this); }
+
+  void check(const S& state) override { contacts_.check(state); }
+  void disturbed(const S& /*state*/) override { contacts_.unsettle(); }
+  void start(Trajectory<S>& /*trajectory*/, bool turned) override {
+    if (turned) contacts_.unsettle();
+  }
+  void archive(Archive& ar) override { contacts_.archive(ar); }
+
+  bool reacts() const override { return contacts_.rests(); }
+  void react(const PropertiesFor<S>& bodies, const Vectors& q, const Vectors& v,
+             Vectors& a) override {
+    contacts_.support(bodies, q, v, a);
+  }
+
+  bool watch(S& state, const Snapshot<S>& from, const Snapshot<S>& to) override {
+    return contacts_.watch(state, from, to, this->watches);
+  }
+  T value(std::size_t k, const S& state) const override { return contacts_.value(k, state); }
+
+  /// Impacts wait for `settle`, and so follow the events of their instant.
+  bool act(Trajectory<S>& /*trajectory*/, const C& /*step*/, Report& /*report*/) override {
+    const bool due = std::ranges::any_of(this->watches, &RootWatch<T>::due);
+    if (due) contacts_.unsettle();
+    return due;
+  }
+
+  /// Resolves the impacts at the present state, and finds the contacts that rest.
+  void settle(Trajectory<S>& trajectory, Report& report) override {
+    while (contacts_.unsettled()) {
+      if (contacts_.stalls(trajectory.state.time())) {
+        report.status = Status::zeno;
+        return;
+      }
+      const bool finite = contacts_.settle(trajectory.state, trajectory.direction,
+                                           [&](Vectors& a) { trajectory.accelerations(a); });
+      trajectory.restart();
+      if (!finite) {
+        report.status = Status::non_finite;
+        return;
+      }
+      report_impacts(trajectory, report);
+    }
+  }
+
+  /// The stepper must be exact in free flight, and no contact may rest.
+  bool take_step([[maybe_unused]] Trajectory<S>& trajectory,
+                 [[maybe_unused]] const Snapshot<S>& start, [[maybe_unused]] Audience<S>& audience,
+                 [[maybe_unused]] Report& report) override {
+    if constexpr (MayFly) {
+      if (trajectory.force->traits.constant && !contacts_.rests() &&
+          Flight<S>::suits(start, trajectory.state.size()) &&
+          (trajectory.engine->order >= 2 || read_vec<T>(start.a, 0).isZero(0))) {
+        fly(trajectory, start, audience, report);
+        return true;
+      }
+    }
+    return false;
+  }
+
+ private:
+  void report_impacts(Trajectory<S>& trajectory, Report& report) {
+    const InPhase reporting(trajectory.phase, Phase::reporting_impact);
+    report.impacts += contacts_.report_impacts();
+  }
+
+  /// Unless the step has no impact, it restarts the trajectory: at the step's end, or at an impact
+  /// that it leaves unsettled.
+  void fly(Trajectory<S>& trajectory, const Snapshot<S>& start, Audience<S>& audience,
+           Report& report) {
+    S& state = trajectory.state;
+    flight_.start(start, trajectory.time(), Access::properties(state), contacts_.geometry());
+    auto hit = flight_.next();
+    if (!hit) return;
+    const auto land = [&] {
+      trajectory.behind = true;
+      trajectory.restart();
+    };
+    trajectory.detour = &flight_;
+    try {
+      for (;; hit = flight_.next()) {
+        const C now = flight_.time();
+        audience.show_until(now);
+        if (!hit || !contacts_.rebound(flight_, *hit, state)) break;
+        // Only the impact's own bodies are written, until the callback asks for the state.
+        flight_.write_body(now, hit->contact.a, state);
+        if (!hit->contact.wall) flight_.write_body(now, hit->contact.b, state);
+        trajectory.behind = true;
+        report_impacts(trajectory, report);
+        if (trajectory.detour == nullptr) return;
+        trajectory.behind = false;
+        audience.show_present();
+      }
+    } catch (...) {
+      if (trajectory.detour != nullptr) land();
+      throw;
+    }
+    if (hit) contacts_.unsettle();
+    land();
+  }
+
+  struct NoFlight {};
+
+  Contacts<S, Options> contacts_;
+  [[no_unique_address]] std::conditional_t<MayFly, Flight<S>, NoFlight> flight_;
+};
+
+template <class U>
+struct ExtensionFor<Collisions<U>> {
+  static constexpr bool reacts = true;
+
+  template <ForceTraits Force, class S>
+  static void attach(Trajectory<S>& trajectory, const Collisions<U>& options, bool has_velocities) {
+    require_no_derivatives<S>();
+    constexpr bool may_fly =
+        Force.constant && (S::capacity == Dynamic || S::capacity >= least_in_flight);
+    attach_listener<HardSpheres<S, Collisions<U>, may_fly>>(trajectory, options, trajectory.state,
+                                                            has_velocities);
+  }
+};
+
+}  // namespace impetus::detail

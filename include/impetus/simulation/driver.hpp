@@ -1,0 +1,252 @@
+#pragma once
+
+#include <impetus/events/breakpoints.hpp>
+#include <impetus/events/events.hpp>
+#include <impetus/simulation/observers.hpp>
+#include <impetus/stepping/audience.hpp>
+
+namespace impetus::detail {
+
+/// The calls that every kind of simulation has, and the loop that serves them. It knows neither the
+/// force nor the stepper, and extensions only by their contract.
+template <class S>
+class Driver {
+  using C = Time<typename S::Value>;
+
+ public:
+  /// The present state. Inside an observer it is the sample.
+  const S& state() const { return trajectory_.current(); }
+
+  /// Lands exactly on `end`, forwards or backwards, unless an event stops it.
+  /// Throws `IntegrationError` on a numerical failure.
+  template <Observer<C>... Observers>
+  Report advance_to(const C& end, Observers&&... observers) {
+    return checked(try_advance_to(end, observers...));
+  }
+
+  /// The same, but a numerical failure is only reported.
+  template <Observer<C>... Observers>
+  [[nodiscard]] Report try_advance_to(const C& end, Observers&&... observers) {
+    return call([&] {
+      require_finite("the end time", end);
+      Spectator<S>* first = nullptr;
+      return seat(end, std::numeric_limits<std::int64_t>::max(), first, first, observers...);
+    });
+  }
+
+  /// Takes `count` steps forwards. An event that changes the motion ends its step.
+  template <Observer<C>... Observers>
+  Report step(std::int64_t count = 1, Observers&&... observers) {
+    return checked(call([&] {
+      if (count < 0) refuse("the number of steps is ", count, ", but must be zero or more.");
+      Spectator<S>* first = nullptr;
+      return seat(std::numeric_limits<C>::infinity(), count, first, first, observers...);
+    }));
+  }
+
+  /// Calls `change(state)`, and restarts the stepper from the result. If bodies are removed, the
+  /// force follows the others to their new indices. If anything throws, nothing changes.
+  template <std::invocable<S&> Change>
+  void edit(Change&& change) {
+    require_phase("edit", Phase::reporting_impact);
+    S next = state();
+    change(next);
+    if (trajectory_.phase != Phase::idle && next.time() != state().time()) {
+      refuse("an edit during a run cannot change the time.");
+    }
+    trajectory_.set_state(std::move(next));
+  }
+
+  /// Adds an event, and returns its number: 0 for the first, and so on.
+  Index on(Event<S> event) {
+    require_phase("adding an event");
+    return events().add(std::move(event));
+  }
+
+  /// Removes an event. The others keep their numbers.
+  void off(Index event) {
+    require_phase("removing an event");
+    events().remove(event);
+  }
+
+  /// Declares that the force jumps at this time. Steps land there, and each sees its own side.
+  void add_breakpoint(const C& time) {
+    require_callback_or_idle("add_breakpoint");
+    trajectory_.template attach<Breakpoints<S>>().add(time);
+    if (trajectory_.phase != Phase::idle) trajectory_.restart();
+  }
+
+ protected:
+  Driver() = default;
+  Driver(S state, Cloned<BoundForce<S>> force) : trajectory_(std::move(state), std::move(force)) {}
+  Driver(const Driver&) = default;
+  Driver(Driver&&) noexcept = default;
+  Driver& operator=(const Driver& other) {
+    require_replaceable();
+    trajectory_ = Trajectory<S>(other.trajectory_);
+    return *this;
+  }
+  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it refuses to replace a run in progress.
+  Driver& operator=(Driver&& other) {
+    require_replaceable();
+    trajectory_ = std::move(other.trajectory_);
+    return *this;
+  }
+  ~Driver() = default;
+
+  Trajectory<S>& trajectory() {
+    return const_cast<Trajectory<S>&>(std::as_const(*this).trajectory());
+  }
+  const Trajectory<S>& trajectory() const {
+    if (!trajectory_.force)
+      misuse("this simulation", " is empty: it was never given a value, or was moved from.");
+    return trajectory_;
+  }
+
+  /// Calls `change` on a copy of the force, which `held` holds, and restarts with the result.
+  template <class Held, class Change>
+  void change_force(Held& held, Change& change) {
+    require_callback_or_idle("edit_force");
+    auto next = held.force();
+    change(next);
+    trajectory_.set_engine(held.replace(std::move(next), state()));
+  }
+
+ private:
+  friend struct Access;
+
+  template <class Watch>
+  struct Seat final : Spectator<S> {
+    template <class O>
+    Seat(O& observer, const C& begin, const C& end) : watch(observer.watch(begin, end)) {}
+
+    void limit(C& pause, int direction) override {
+      const std::optional<C> needed = watch.next();
+      if (needed && direction * (pause - *needed) > 0) pause = *needed;
+    }
+    void observe(const ShownStep<S>& step) override { watch.observe(step); }
+
+    Watch watch;
+  };
+
+  /// Links a spectator for each observer to the list that starts at `first`, and runs.
+  template <class O, class... More>
+  Report seat(const C end, std::int64_t steps, Spectator<S>*& first, Spectator<S>*& link,
+              O& observer, More&... more) {
+    Seat<std::decay_t<decltype(observer.watch(end, end))>> taken(observer, state().time(), end);
+    link = &taken;
+    return seat(end, steps, first, taken.next, more...);
+  }
+  Report seat(const C end, std::int64_t steps, Spectator<S>*& first, Spectator<S>*& /*link*/) {
+    return run(end, steps, first);
+  }
+
+  /// Returns `body()`, and tells the force's scratch how the call ended.
+  template <class Body>
+  Report call(const Body& body) {
+    require_phase("advancing");
+    Report report;
+    try {
+      report = body();
+    } catch (...) {
+      trajectory_.force->conclude(std::current_exception());
+      throw;
+    }
+    trajectory_.force->conclude(nullptr);
+    return report;
+  }
+
+  /// Marks a run, and however that ends leaves the last good state in place.
+  class Running : InPhase {
+   public:
+    explicit Running(Trajectory<S>& path) : InPhase(path.phase, Phase::stepping), path_(path) {}
+    ~Running() {
+      path_.between_steps = false;
+      path_.write(path_.time(), path_.state);
+    }
+
+   private:
+    Trajectory<S>& path_;
+  };
+
+  IMPETUS_DETAIL_NOINLINE Report run(const C end, std::int64_t steps, Spectator<S>* spectators) {
+    Trajectory<S>& path = trajectory_;
+    const int direction = end < path.time() ? -1 : 1;
+    Audience<S> audience(path, spectators, direction);
+    const Running running(path);
+    Report report;
+    audience.show_present();
+    bool inspected = false;
+    if (path.time() != end) {
+      const bool turned = std::exchange(path.direction, direction) != direction;
+      path.for_extensions([&](Extension<S>& each) {
+        each.start(path, turned);
+        inspected = inspected || each.inspects(path);
+      });
+      path.settle(report);
+      if (report.impacts > 0) audience.show_present();
+    }
+    while (report.status == Status::finished && report.steps < steps && path.time() != end) {
+      const C now = path.time();
+      StepRequest<C> request{end, inspected ? now : end, steps, direction};
+      path.for_extensions([&](Extension<S>& each) { each.limit(request, now); });
+      audience.limit(request);
+      if (request.leaves_jump) ++path.revision;
+      report.status = path.engine->run(path.context(), request, report);
+      if (!report.ok()) break;
+      if (report.steps >= steps || path.time() == end) path.pause();
+      audience.begin_step();
+      const auto revision = path.revision;
+      path.for_extensions([&](Extension<S>& each) {
+        if (inspected && path.revision == revision) each.inspect(path, audience, report);
+      });
+      path.revision == revision ? audience.show_until(path.time()) : audience.show_present();
+    }
+    report.time = static_cast<double>(path.time());
+    report.tolerance = path.engine->tolerance();
+    return report;
+  }
+
+  /// A program that never asks for them does not compile events.
+  Events<S>& events() {
+    require_no_derivatives<S>();
+    return attach_listener<Events<S>>(trajectory_, trajectory_.state);
+  }
+
+  static Report checked(const Report& report) {
+    if (!report.ok()) fail(report);
+    return report;
+  }
+
+  /// Throws unless the simulation is idle, or in the phase `allowed`.
+  void require_phase(const char* what, Phase allowed = Phase::idle) const {
+    const Phase phase = trajectory().phase;
+    if (phase == Phase::idle || phase == allowed) return;
+    misuse(what, phase == Phase::stepping
+                     ? " is not possible inside an observer."
+                     : " is not possible inside this callback. An event's action changes the state "
+                       "that it is given, or stops the run.");
+  }
+  void require_callback_or_idle(const char* what) const {
+    if (trajectory_.phase != Phase::acting) require_phase(what, Phase::reporting_impact);
+  }
+  void require_replaceable() const {
+    if (trajectory_.force) require_phase("assigning to a simulation");
+  }
+
+  Trajectory<S> trajectory_;
+};
+
+/// The type of state of any kind of simulation.
+template <class S>
+S state_type_of(const Driver<S>& sim);
+template <class Sim>
+using StateOf = decltype(state_type_of(std::declval<const Sim&>()));
+template <class Sim>
+using TimeOf = Time<typename StateOf<Sim>::Value>;
+
+/// A `Simulation` or an `AnySimulation`.
+template <class Sim>
+concept AnyKindOfSimulation = requires { typename StateOf<Sim>; };
+
+}  // namespace impetus::detail

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <impetus/forces/force.hpp>
+
+namespace impetus::detail {
+
+template <class S>
+class Engine;
+template <class S>
+class Extension;
+
+/// The field of one vector for each body of a state.
+template <class S>
+using VectorsFor = Field<typename S::Value, S::dimensions, S::capacity>;
+template <class S>
+using PropertiesFor = Properties<typename S::Value, S::capacity>;
+
+/// What an evaluation is for. Each purpose has its own scratch, so watching cannot change a step.
+enum class Purpose : std::uint8_t { step, sample };
+
+/// A simulation's force, bound to its bodies and its stepper, with the types of both hidden. All
+/// that needs no more than this is compiled once for a type of state.
+template <class S>
+class BoundForce {
+  using T = typename S::Value;
+  using Vectors = VectorsFor<S>;
+  using Packs = Field<Wide<T>, S::dimensions, S::capacity>;
+
+ public:
+  virtual ~BoundForce() = default;
+  virtual BoundForce* clone() const = 0;
+
+  /// Checks the set-up on other bodies, takes them, and returns an engine for them. If it throws,
+  /// nothing has changed. `renumbering` is null unless bodies were removed.
+  virtual Cloned<Engine<S>> bind(const S& state, const Renumbering* renumbering) = 0;
+
+  /// Sets `a` to the accelerations at a trial state.
+  virtual void accelerate(Purpose purpose, const PropertiesFor<S>& bodies, const T& t,
+                          const Vectors& q, const Vectors& v, Vectors& a) = 0;
+  /// The same from the terms that may read inputs.
+  virtual void accelerate_inputs(Purpose purpose, const PropertiesFor<S>& bodies, const T& t,
+                                 const Vectors& q, const Vectors& v, Vectors& a) = 0;
+  /// The same for packs of trial states. It is set, and so compiled, only for a method that asks.
+  void (*accelerate_packs)(BoundForce& force, Purpose purpose, const PropertiesFor<S>& bodies,
+                           const Wide<T>& t, const Packs& q, const Packs& v, Packs& a) = nullptr;
+
+  virtual Noise noise(const S& state) const = 0;
+
+  /// Each sample starts from what the steps remember, so no sample can change another's rounding.
+  virtual void begin_sample() = 0;
+  /// Tells the scratch that a call ends, with this exception or none.
+  virtual void conclude(const std::exception_ptr& failure) = 0;
+
+  ForceTraits traits;  ///< of the present force
+  InputTerms inputs;
+  const char* type = nullptr;  ///< the tag of the force
+};
+
+/// What an engine is lent for one call.
+template <class S>
+struct Context {
+  BoundForce<S>& force;
+  const S& state;          ///< for its bodies: its time, positions and velocities may be old
+  Extension<S>* reacting;  ///< the first extension, if any of them reacts
+
+  /// Adds the reactions to the accelerations `a`.
+  IMPETUS_DETAIL_INLINE void react(const VectorsFor<S>& q, const VectorsFor<S>& v,
+                                   VectorsFor<S>& a) const {
+    for (Extension<S>* each = reacting; each != nullptr; each = each->next.get())
+      each->react(properties_of(state), q, v, a);
+  }
+
+  void accelerate(Purpose purpose, const typename S::Value& t, const VectorsFor<S>& q,
+                  const VectorsFor<S>& v, VectorsFor<S>& a) const {
+    force.accelerate(purpose, properties_of(state), t, q, v, a);
+    react(q, v, a);
+  }
+};
+
+}  // namespace impetus::detail

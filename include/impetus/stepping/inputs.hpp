@@ -1,0 +1,112 @@
+#pragma once
+
+#include <impetus/stepping/trajectory.hpp>
+
+namespace impetus::detail {
+
+/// Notices that a law refers to a value which has changed between two calls.
+///
+/// A step starts from the accelerations that the last one left, which would then be stale. So the
+/// terms that are not self-contained are evaluated as a call ends, and again as the next starts. If
+/// they agree, as they do to the bit for the same values, the run goes on untouched.
+template <class S>
+class InputWatch final : public Extension<S> {
+  using T = typename S::Value;
+  using Vectors = VectorsFor<S>;
+
+ public:
+  explicit InputWatch(const S& state) : Extension<S>(&type_tag<InputWatch>) { disturbed(state); }
+  Extension<S>* clone() const override { return new InputWatch(*this); }
+
+  void disturbed(const S& state) override {
+    noted_ = false;
+    if (std::exchange(bodies_, state.size()) != state.size())
+      q_ = v_ = a_ = before_ = now_ = Vectors(bodies_);
+  }
+
+  void limit(StepRequest<Time<T>>& /*request*/, const Time<T>& /*now*/) override { noted_ = false; }
+
+  void pause(Trajectory<S>& trajectory) override {
+    if (noted_ || !applies(trajectory)) return;
+    const Context<S> context = read_present(trajectory);
+    const BoundForce<S>& force = context.force;
+    // The last step has just evaluated these very terms, here and by the same code.
+    if (force.inputs.alone && !force.inputs.use_velocity && context.reacting == nullptr &&
+        !trajectory.engine->inlines) {
+      before_.swap(a_);
+    } else {
+      evaluate(trajectory, before_);
+    }
+    noted_ = true;
+  }
+
+  void start(Trajectory<S>& trajectory, bool /*turned*/) override {
+    if (!applies(trajectory)) return;
+    // After a failure nothing is known of the values that the last step saw.
+    if (!noted_) return trajectory.restart();
+    const Context<S> context = read_present(trajectory);
+    evaluate(trajectory, now_);
+    if (now_ == before_) return;
+    if (context.reacting == nullptr && context.force.inputs.alone) {
+      a_ = now_;
+    } else if (context.reacting != nullptr || context.force.inputs.use_velocity ||
+               !exchange_inputs()) {
+      context.accelerate(Purpose::step, static_cast<T>(trajectory.time()), q_, v_, a_);
+    }
+    before_.swap(now_);
+    a_.finite() ? trajectory.engine->replace_accelerations(a_) : trajectory.restart();
+  }
+
+  void archive([[maybe_unused]] Archive& ar) override {
+    if constexpr (Archivable<T>) {
+      if (!ar.section("inputs", noted_ && before_.finite()) || ar.bodies != bodies_) return;
+      ar.line("accelerations");
+      ar(before_);
+      noted_ = true;
+    }
+  }
+
+ private:
+  static bool applies(const Trajectory<S>& trajectory) {
+    return !trajectory.force->traits.self_contained && trajectory.engine->started();
+  }
+
+  Context<S> read_present(const Trajectory<S>& trajectory) {
+    const Context<S> context = trajectory.context();
+    trajectory.engine->sample(context, trajectory.time(), q_, v_, &a_);
+    return context;
+  }
+
+  /// Outside a run, as for a copy, it must not wait for other ranks, and so acts as a sample.
+  void evaluate(const Trajectory<S>& trajectory, Vectors& a) const {
+    const Purpose purpose = trajectory.phase == Phase::idle ? Purpose::sample : Purpose::step;
+    if (purpose == Purpose::sample) trajectory.force->begin_sample();
+    trajectory.force->accelerate_inputs(purpose, properties_of(trajectory.state),
+                                        static_cast<T>(trajectory.time()), q_, v_, a);
+  }
+
+  /// Puts the new share of the inputs in place of the old, which spares the other terms an
+  /// evaluation. It fails where the rounding of the old share would cost a body over 6 bits.
+  bool exchange_inputs() {
+    bool precise = true;
+    for (Index i = 0; i < bodies_; ++i) {
+      T taken = 0;
+      T left = 0;
+      for (int axis = 0; axis < S::dimensions; ++axis) {
+        if (!is_dual<T> && now_(i, axis) == before_(i, axis)) continue;
+        a_(i, axis) = (a_(i, axis) - before_(i, axis)) + now_(i, axis);
+        taken += abs(before_(i, axis));
+      }
+      for (int axis = 0; axis < S::dimensions; ++axis) left += abs(a_(i, axis));
+      precise = precise && taken <= 64 * left;
+    }
+    return precise;
+  }
+
+  Index bodies_ = -1;
+  Vectors q_, v_, a_;     ///< the engine's present point
+  Vectors before_, now_;  ///< the share of the inputs there, in the last call and in this one
+  bool noted_ = false;
+};
+
+}  // namespace impetus::detail

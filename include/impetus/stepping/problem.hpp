@@ -1,0 +1,148 @@
+#pragma once
+
+#include <impetus/forces/sum.hpp>
+#include <impetus/stepping/extension.hpp>
+
+// The `f` that a method is given. `steppers/method.hpp` says what it may ask of it.
+namespace impetus::detail {
+
+/// The one compiled copy of a force for a type of field, which gives all callers the same rounding.
+template <class F, class P, class Scratch, class Vectors, class Value = typename Vectors::Value>
+IMPETUS_DETAIL_KERNEL void evaluate_kernel(
+    const F& force, const P& bodies, Scratch& scratch,
+    std::conditional_t<is_bundle<Value>, const Value&, Value> t, const Vectors& q, const Vectors& v,
+    Vectors& a) {
+  evaluate(as_force(force), View<Vectors, P, true>(t, q, v, bodies), a, scratch);
+}
+
+template <class F, class P, class Scratch, class Vectors>
+IMPETUS_DETAIL_INLINE void evaluate_force(const F& force, const P& bodies, Scratch& scratch,
+                                          const typename Vectors::Value& t, const Vectors& q,
+                                          const Vectors& v, Vectors& a) {
+  if constexpr (Native<typename Vectors::Value>) {
+    evaluate_kernel(force, bodies, scratch, t, q, v, a);
+  } else {
+    evaluate(as_force(force), View<Vectors, P, true>(t, q, v, bodies), a, scratch);
+  }
+}
+
+/// A force of a known type with its scratch for each `Purpose`, whatever the stepper.
+template <class S, ForceLike F>
+class HeldForce;
+
+/// One or two bodies live in registers, where a call would cost as much as the force.
+template <class Vectors, ForceTraits Traits>
+inline constexpr bool inlines_force =
+    Vectors::tiny && !is_bundle<typename Vectors::Value> && !Traits.chosen_at_run_time;
+
+/// The whole problem, with the force's type.
+template <class S, ForceLike F, ForceTraits Traits, bool Reacts>
+class Problem {
+  using T = typename S::Value;
+  using Scratch = ScratchOf<AsForce<F>, S>;
+
+ public:
+  static constexpr ForceTraits traits = Traits;
+  static constexpr bool uses_velocity = Traits.uses_velocity;
+
+  Problem(const Context<S>& context, const F& force, Scratch& scratch)
+      : context_(context), force_(force), scratch_(scratch) {}
+  Problem(const Context<S>& context, Purpose purpose)
+      : Problem(context, static_cast<HeldForce<S, F>&>(context.force).force(),
+                static_cast<HeldForce<S, F>&>(context.force).scratch(purpose)) {}
+
+  template <class When, class Vectors>
+  IMPETUS_DETAIL_INLINE void operator()(const When& t, const Vectors& q, const Vectors& v,
+                                        Vectors& a) {
+    using Value = typename Vectors::Value;
+    evaluations += std::same_as<Value, T> ? 1 : lane_count<Value>;
+    if constexpr (inlines_force<Vectors, Traits>) {
+      evaluate(as_force(force_), view(t, q, v), a, scratch_);
+    } else {
+      evaluate_force(force_, properties(), scratch_, static_cast<Value>(t), q, v, a);
+    }
+    if constexpr (Reacts) {
+      static_assert(std::same_as<Value, T>, "impetus: contacts have no derivatives.");
+      context_.react(q, v, a);
+    }
+  }
+
+  Index size() const { return context_.state.size(); }
+  T mass(Index i) const { return context_.state.mass(i); }
+  bool pinned(Index i) const { return context_.state.pinned(i); }
+  std::int64_t id(Index i) const { return context_.state.id(i); }
+  const PropertiesFor<S>& properties() const { return properties_of(context_.state); }
+
+  /// Calls `visit(term, add)` for each term of the force, where `add(t, q, v, a)` adds to `a`.
+  template <class Visit>
+  void for_each_term(const Visit& visit) {
+    unroll<term_count<F>>([&](auto i) {
+      visit(term<i>(force_), [&](const auto& t, const auto& q, const auto& v, auto& a) {
+        Accelerations out(a, properties());
+        if constexpr (is_sum<F>) {
+          accelerate(as_force(term<i>(force_)), view(t, q, v), out, std::get<i>(scratch_));
+        } else {
+          accelerate(as_force(force_), view(t, q, v), out, scratch_);
+        }
+      });
+    });
+  }
+
+  /// Whether packs of trial states are the best use of the lanes.
+  bool packs_pay() const {
+    return context_.force.traits.accepts_packs && size() <= context_.force.traits.packs_pay_up_to;
+  }
+
+  std::int64_t evaluations = 0;
+
+ private:
+  template <class When, class Vectors>
+  IMPETUS_DETAIL_INLINE auto view(const When& t, const Vectors& q, const Vectors& v) const {
+    return View<Vectors, PropertiesFor<S>, true>(static_cast<typename Vectors::Value>(t), q, v,
+                                                 properties());
+  }
+
+  Context<S> context_;
+  const F& force_;
+  Scratch& scratch_;
+};
+
+/// The accelerations alone, by a virtual call. An engine on this serves every force.
+template <class S, bool UsesVelocity, bool AcceptsPacks>
+class OpaqueProblem {
+  using T = typename S::Value;
+
+ public:
+  static constexpr ForceTraits traits{
+      .uses_velocity = UsesVelocity, .accepts_packs = AcceptsPacks, .chosen_at_run_time = true};
+  static constexpr bool uses_velocity = UsesVelocity;
+
+  OpaqueProblem(const Context<S>& context, Purpose purpose)
+      : context_(context), purpose_(purpose) {}
+
+  template <class When, class Vectors>
+  IMPETUS_DETAIL_NOINLINE void operator()(const When& t, const Vectors& q, const Vectors& v,
+                                          Vectors& a) {
+    if constexpr (std::same_as<Vectors, VectorsFor<S>>) {
+      ++evaluations;
+      context_.accelerate(purpose_, static_cast<T>(t), q, v, a);
+    } else {
+      evaluations += lanes<T>;
+      context_.force.accelerate_packs(context_.force, purpose_, properties_of(context_.state), t, q,
+                                      v, a);
+    }
+  }
+
+  bool packs_pay() const {
+    const ForceTraits& present = context_.force.traits;
+    return present.accepts_packs && context_.state.size() <= present.packs_pay_up_to;
+  }
+
+  std::int64_t evaluations = 0;
+
+ private:
+  const Context<S>& context_;
+  Purpose purpose_;
+};
+
+}  // namespace impetus::detail

@@ -1,0 +1,140 @@
+#pragma once
+
+#include <impetus/stepping/audience.hpp>
+#include <impetus/stepping/roots/search.hpp>
+
+namespace impetus::detail {
+
+/// The extension that searches each step for the roots of all listeners, and has them act in order.
+template <class S>
+class RootFinder final : public Extension<S> {
+  using C = Time<typename S::Value>;
+  using Listener = RootListener<S>;
+  using Outcome = typename RootSearch<S>::Outcome;
+
+ public:
+  explicit RootFinder(const S& state)
+      : Extension<S>(&type_tag<RootFinder>), search_(state), after_(Access::positions(state)) {}
+  Extension<S>* clone() const override { return new RootFinder(*this); }
+
+  void start(Trajectory<S>& /*trajectory*/, bool /*turned*/) override { searched_revision_ = -1; }
+
+  void resume(Trajectory<S>& trajectory) override {
+    const S& state = trajectory.state;
+    if (after_.size() == Access::positions(state).size() && bodies_ == state.size()) return;
+    bodies_ = state.size();
+    search_.resize(state);
+    after_ = search_.reached().a;
+  }
+
+  bool inspects(const Trajectory<S>& trajectory) const override {
+    bool any = false;
+    for_listeners(trajectory, [&](const Listener&) { any = true; });
+    return any;
+  }
+
+  void inspect(Trajectory<S>& trajectory, Audience<S>& audience, Report& report) override {
+    search_.listeners.clear();
+    for_listeners(trajectory, [&](Listener& each) { search_.listeners.push_back(&each); });
+    if (search_.listeners.empty()) return;
+    const Engine<S>& engine = *trajectory.engine;
+    const auto revision = trajectory.revision;
+    const bool continues = std::exchange(searched_revision_, -1) == revision;
+    if (!continues) search_.calibrate(engine.order, engine.tolerance());
+    search_.start(trajectory, engine.begin(), engine.time(), continues);
+    if (search_.listeners.size() == 1 &&
+        search_.listeners[0]->take_step(trajectory, search_.reached(), audience, report)) {
+      if (trajectory.revision != revision) trajectory.settle(report);
+      return;
+    }
+    try {
+      if (search_step(trajectory, audience, report)) searched_revision_ = revision;
+    } catch (...) {
+      // The step's end lies past events that have not happened.
+      if (trajectory.revision == revision) {
+        search_.reached().write(trajectory.state);
+        trajectory.restart();
+      }
+      throw;
+    }
+  }
+
+ private:
+  template <class Visit>
+  static void for_listeners(const Trajectory<S>& trajectory, const Visit& visit) {
+    trajectory.for_extensions([&](Extension<S>& each) {
+      if (each.listens) visit(static_cast<Listener&>(each));
+    });
+  }
+
+  /// Returns whether it reached the step's end. Listeners may want the step in several stretches.
+  bool search_step(Trajectory<S>& trajectory, Audience<S>& audience, Report& report) {
+    const auto revision = trajectory.revision;
+    const C end = trajectory.time();
+    for (C to = end;; search_.start(trajectory, search_.reached().t, to, true)) {
+      const C from = search_.reached().t;
+      const auto ready = [&](Listener* each) {
+        return each->watch(trajectory.state, search_.reached(), search_.end());
+      };
+      if (!std::all_of(search_.listeners.begin(), search_.listeners.end(), ready)) {
+        to = from + (to - from) / 2;
+        continue;
+      }
+      for (Outcome outcome; (outcome = search_.find(trajectory)) != Outcome::end_of_step;) {
+        audience.show_until(search_.reached().t, &search_.reached());
+        search_.reached().write(trajectory.state);
+        if (outcome == Outcome::root) {
+          act(trajectory, report);
+        } else {
+          report.status =
+              outcome == Outcome::overflow ? Status::non_finite : Status::unresolved_event;
+        }
+        if (report.status != Status::finished && trajectory.revision == revision)
+          trajectory.restart();
+        if (trajectory.revision != revision) return false;
+      }
+      if (to == end) return true;
+      to = 2 * abs(C(to - from)) < abs(C(end - to)) ? C(to + 2 * (to - from)) : end;
+    }
+  }
+
+  /// Carries out all that is due at the root that the search has reached.
+  void act(Trajectory<S>& trajectory, Report& report) {
+    const auto revision = trajectory.revision;
+    Snapshot<S>& here = search_.reached();
+    trajectory.accelerations(here.a);
+    bool unsettled = false;
+    for (Listener* each : search_.listeners)
+      unsettled |= each->act(trajectory, search_.step(), report);
+    if (!report.ok()) return;
+    if (!unsettled && trajectory.revision == revision) {
+      // An action may have changed something that a law refers to.
+      trajectory.accelerations(after_);
+      if (after_ == here.a) return;
+      trajectory.restart();
+    }
+    trajectory.settle(report);
+  }
+
+  RootSearch<S> search_;
+  VectorsFor<S> after_;                  ///< the accelerations after the actions at a root
+  std::int64_t searched_revision_ = -1;  ///< of the last step, if it was searched to its end
+  Index bodies_ = -1;
+};
+
+template <class S>
+void require_no_derivatives() {
+  static_assert(
+      !is_dual<typename S::Value>,
+      "impetus: derivatives cannot pass through events or collisions, whose times would move "
+      "with the variables. Use a smooth force such as Hertz, or finite differences.");
+}
+
+/// Attaches a listener, and the finder that serves it.
+template <class Listener, class S, class... Arguments>
+Listener& attach_listener(Trajectory<S>& trajectory, const Arguments&... arguments) {
+  trajectory.template attach<RootFinder<S>>(trajectory.state);
+  return trajectory.template attach<Listener>(arguments...);
+}
+
+}  // namespace impetus::detail

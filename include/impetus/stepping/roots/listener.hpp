@@ -1,0 +1,41 @@
+#pragma once
+
+#include <impetus/stepping/extension.hpp>
+#include <impetus/stepping/roots/watch.hpp>
+#include <impetus/stepping/snapshot.hpp>
+#include <vector>
+
+namespace impetus::detail {
+
+/// An extension that acts where functions of the state change sign. One `RootFinder` searches for
+/// all of them together, so they need not know of each other. It is served while it `listens`.
+template <class S>
+class RootListener : public Extension<S> {
+  using T = typename S::Value;
+
+ public:
+  using Extension<S>::Extension;
+
+  std::vector<RootWatch<T>> watches;  ///< one for each of its functions
+
+  /// Function number k.
+  virtual T value(std::size_t k, const S& state) const = 0;
+
+  /// Sets `watches` for the stretch between two snapshots. It returns false if it wants a shorter
+  /// stretch. `state` is scratch.
+  virtual bool watch(S& /*state*/, const Snapshot<S>& /*from*/, const Snapshot<S>& /*to*/) {
+    return true;
+  }
+
+  /// Acts for the watches that are `due`, at the trajectory's state, within a step of this length.
+  /// It returns true if it has left something for `settle`.
+  virtual bool act(Trajectory<S>& trajectory, const Time<T>& step, Report& report) = 0;
+
+  /// A lone listener may deal with a whole step in a faster way of its own, and return true.
+  virtual bool take_step(Trajectory<S>& /*trajectory*/, const Snapshot<S>& /*start*/,
+                         Audience<S>& /*audience*/, Report& /*report*/) {
+    return false;
+  }
+};
+
+}  // namespace impetus::detail

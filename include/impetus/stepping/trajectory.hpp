@@ -1,0 +1,203 @@
+#pragma once
+
+#include <impetus/stepping/engine.hpp>
+
+namespace impetus::detail {
+
+/// Who has control while a simulation runs.
+enum class Phase : std::uint8_t { idle, stepping, acting, reporting_impact };
+
+/// Sets a phase until the end of a scope.
+class InPhase {
+ public:
+  InPhase(Phase& phase, Phase next) : phase_(phase), before_(std::exchange(phase, next)) {}
+  InPhase(const InPhase&) = delete;
+  InPhase& operator=(const InPhase&) = delete;
+  ~InPhase() { phase_ = before_; }
+
+ private:
+  Phase& phase_;
+  Phase before_;
+};
+
+/// A motion that an extension knows in closed form, and that stands in for the engine's step.
+template <class S>
+class Detour {
+ public:
+  /// How far it has come.
+  virtual Time<typename S::Value> time() const = 0;
+  virtual void write(const Time<typename S::Value>& t, S& state) const = 0;
+
+ protected:
+  ~Detour() = default;
+};
+
+/// The present state and the last step, with the force, the engine and the extensions that belong
+/// to them. Every change goes through here, and either restarts the engine or throws and changes
+/// nothing.
+template <class S>
+class Trajectory {
+  using T = typename S::Value;
+  using C = Time<T>;
+  using Vectors = VectorsFor<S>;
+
+ public:
+  Trajectory() = default;
+  IMPETUS_DETAIL_COLD Trajectory(S start, Cloned<BoundForce<S>> bound)
+      : state(std::move(start)), force(std::move(bound)), engine(force->bind(state, nullptr)) {}
+
+  /// A copy that is made during a run stands at the state that the user is being shown.
+  Trajectory(const Trajectory& other)
+      : state(other.current()),
+        force(other.force),
+        engine(other.engine),
+        extensions(other.extensions),
+        revision(other.revision),
+        direction(other.direction) {
+    if (other.phase == Phase::idle) return;
+    if (other.between_steps && state.time() == engine->time()) {
+      pause();
+    } else {
+      restart();
+      disturb();
+    }
+  }
+  Trajectory(Trajectory&&) noexcept = default;
+  Trajectory& operator=(const Trajectory&) = delete;
+  Trajectory& operator=(Trajectory&&) noexcept = default;
+  IMPETUS_DETAIL_COLD ~Trajectory() = default;
+
+  /// During a run it is scratch, which is set to each sample.
+  mutable S state;
+  Cloned<BoundForce<S>> force;
+  Cloned<Engine<S>> engine;
+  Cloned<Extension<S>> extensions;  ///< the first of a list
+  std::int64_t revision = 0;        ///< counts the restarts
+  int direction = 0;                ///< of the present or the last call
+  Phase phase = Phase::idle;
+  /// Whether observers are being shown an end of a step from which the run will go on as it is.
+  bool between_steps = false;
+  const Detour<S>* detour = nullptr;  ///< until the next restart
+  mutable bool behind = false;        ///< whether `state` has yet to be set from the detour
+
+  template <class Visit>
+  void for_extensions(const Visit& visit) const {
+    for (Extension<S>* each = extensions.get(); each != nullptr; each = each->next.get())
+      visit(*each);
+  }
+
+  /// The extension of this type, or null.
+  template <class E>
+  E* find() const {
+    Extension<S>* each = extensions.get();
+    while (each != nullptr && each->type != &type_tag<E>) each = each->next.get();
+    return static_cast<E*>(each);
+  }
+
+  /// The same, made from the arguments if there is none. The newest extension is asked first.
+  template <class E, class... Arguments>
+  E& attach(const Arguments&... arguments) {
+    if (E* const found = find<E>()) return *found;
+    E* const made = new E(arguments...);
+    made->next = std::exchange(extensions, Cloned<Extension<S>>(made));
+    return *made;
+  }
+
+  const S& current() const {
+    if (std::exchange(behind, false)) detour->write(detour->time(), state);
+    return state;
+  }
+
+  C time() const { return detour != nullptr ? detour->time() : engine->time(); }
+
+  Context<S> context() const {
+    bool reacts = false;
+    for_extensions([&](const Extension<S>& each) { reacts = reacts || each.reacts(); });
+    return {*force, state, reacts ? extensions.get() : nullptr};
+  }
+
+  /// Sets `to`, a state of the same bodies, to a time within the last step. Every look inside a
+  /// step ends here or in `Engine::sample`.
+  void write(const C& t, S& to) const {
+    if (detour != nullptr) return detour->write(t, to);
+    engine->sample(context(), t, Access::positions(to), Access::velocities(to), nullptr);
+    Access::time(to) = t;
+  }
+
+  /// The accelerations at `state`, without touching what the steps use.
+  void accelerations(Vectors& a) const {
+    force->begin_sample();
+    context().accelerate(Purpose::sample, static_cast<T>(state.time()), Access::positions(state),
+                         Access::velocities(state), a);
+  }
+
+  /// Starts again from the time, positions and velocities of `state`.
+  void restart() {
+    engine->restart(current());
+    detour = nullptr;
+    ++revision;
+  }
+
+  /// Lets the extensions catch up with a start or a change.
+  void settle(Report& report) {
+    for_extensions([&](Extension<S>& each) { each.settle(*this, report); });
+    for_extensions([&](Extension<S>& each) { each.resume(*this); });
+  }
+
+  void pause() {
+    for_extensions([&](Extension<S>& each) { each.pause(*this); });
+  }
+
+  /// Sets up for any other state. If bodies have been removed, the force follows the others.
+  void set_state(S next) {
+    for_extensions([&](Extension<S>& each) { each.check(next); });
+    const Index count = state.size();
+    const bool all_stay =
+        count == 0 || (next.size() >= count && next.id(count - 1) == state.id(count - 1));
+    const std::optional<Renumbering> renumbering =
+        all_stay ? std::nullopt : std::optional(Renumbering(state, next));
+    Cloned<Engine<S>> fresh = force->bind(next, all_stay ? nullptr : &*renumbering);
+    state = std::move(next);
+    set_engine(std::move(fresh));
+  }
+
+  /// The same, but with no new set-up if only the motion differs, and no restart if nothing does.
+  void change_state(const S& next) {
+    if (!same_bodies(next, state)) return set_state(next);
+    if (Access::positions(next) == Access::positions(state) &&
+        Access::velocities(next) == Access::velocities(state)) {
+      return;
+    }
+    for_extensions([&](Extension<S>& each) { each.check(next); });
+    state = next;
+    restart();
+    disturb();
+  }
+
+  /// Takes the engine of a new set-up, which starts at `state`.
+  void set_engine(Cloned<Engine<S>> fresh) {
+    engine = std::move(fresh);
+    detour = nullptr;
+    behind = false;
+    ++revision;
+    disturb();
+  }
+
+ private:
+  void disturb() {
+    for_extensions([&](Extension<S>& each) { each.disturbed(state); });
+  }
+
+  /// Whether nothing differs but the time, positions and velocities.
+  static bool same_bodies(const S& a, const S& b) {
+    const Index count = a.size();
+    if (Access::properties(a).box != Access::properties(b).box) return false;
+    if (count != b.size() || (count > 0 && a.id(count - 1) != b.id(count - 1))) return false;
+    const auto columns = [](const S& s) {
+      return Access::properties(s).columns(Access::properties(s));
+    };
+    return std::ranges::equal(columns(a), columns(b), [](auto* x, auto* y) { return *x == *y; });
+  }
+};
+
+}  // namespace impetus::detail
