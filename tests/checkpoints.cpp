@@ -169,7 +169,9 @@ TEST_CASE("A file that does not fit is refused by its cause, and changes nothing
   CHECK(holds(with("body 0 1", "body 0 -1"), "mass of body 0 is -1"));
   CHECK(holds(with("force -8", "force -9"), "another force"));
   CHECK(holds(with("events [0]", "events []"), "list of events"));
-  CHECK(holds(refusal(good, eventful(GaussLegendre{})), "rule for collisions"));
+  auto soft = eventful(GaussLegendre{});
+  soft.off(1);
+  CHECK(holds(refusal(good, soft), "rule for collisions"));
   auto sim = sample();
   CHECK(holds(error_of<std::system_error>([&] { load_checkpoint("no/such/file", sim); }),
               "cannot open no/such/file"));

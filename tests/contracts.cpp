@@ -87,10 +87,12 @@ struct PackedWell : ForceBase {
 
   void accelerate(const auto& view, auto& out) const {
     const auto& inverse_mass = view.properties().inverse_mass;
-    const Index blocks = view.positions().blocks();
-    toolkit::in_shares(view.positions().size(), 1000, [&](Index first, Index last) {
-      for (Index e = first; e < last; ++e)
-        out.sums()[e] -= k * inverse_mass[e % blocks] * view.positions()[e];
+    toolkit::in_shares(view.blocks(), 1000, [&](Index first, Index last) {
+      for (Index block = first; block < last; ++block) {
+        for (int axis = 0; axis < 2; ++axis)
+          out.sums().element(block, axis) -=
+              k * inverse_mass.element(block) * view.positions().element(block, axis);
+      }
     });
     toolkit::apply_law(law, view, out, 0);
   }
@@ -162,7 +164,9 @@ class Projection final : public detail::Extension<Disc> {
  public:
   explicit Projection(OnCircle options)
       : Extension(&detail::type_tag<Projection>), options_(options) {}
-  Extension* clone() const override { return new Projection(*this); }
+  detail::Cloned<Extension> clone(detail::Room* rooms) const override {
+    return detail::clone_of<Extension>(*this, rooms);
+  }
 
   bool inspects(const detail::Trajectory<Disc>& /*trajectory*/) const override { return true; }
   void inspect(detail::Trajectory<Disc>& trajectory, detail::Audience<Disc>& audience,

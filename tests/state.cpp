@@ -31,6 +31,11 @@ TEST_CASE("A state of fixed size uses no heap, and says when it is full") {
   for (int i = 0; i < 3; ++i) state.add({.position = {i, 0, 0}});
   Simulation sim{state, all_pairs(NewtonGravity{}), VelocityVerlet{.step = 1}};
   sim.step(2);
+  Simulation own{state, per_body([](const auto& b) { return b.position; }),
+                 VelocityVerlet{.step = 1}};
+  auto copy = own;
+  copy.edit([](auto& s) { s.remove(0); });
+  copy.step(2);
   CHECK(allocations() == before);
   CHECK_REFUSED("holds 3 bodies", state.add({}));
 }

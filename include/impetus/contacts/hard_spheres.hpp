@@ -18,7 +18,9 @@ class HardSpheres final : public RootListener<S> {
       : RootListener<S>(&type_tag<HardSpheres>), contacts_(options, state, has_velocities) {
     this->listens = true;
   }
-  Extension<S>* clone() const override { return new HardSpheres(*this); }
+  Cloned<Extension<S>> clone(Room* rooms) const override {
+    return clone_of<Extension<S>>(*this, rooms);
+  }
 
   void check(const S& state) override { contacts_.check(state); }
   void disturbed(const S& /*state*/) override { contacts_.unsettle(); }

@@ -12,7 +12,9 @@ class Breakpoints final : public Extension<S> {
 
  public:
   Breakpoints() : Extension<S>(&type_tag<Breakpoints>) {}
-  Extension<S>* clone() const override { return new Breakpoints(*this); }
+  Cloned<Extension<S>> clone(Room* rooms) const override {
+    return clone_of<Extension<S>>(*this, rooms);
+  }
 
   void add(const C& time) {
     require_finite("a breakpoint", time);

@@ -15,7 +15,9 @@ class Events final : public RootListener<S> {
  public:
   explicit Events(const S& state)
       : RootListener<S>(&type_tag<Events>), trial_(state), spare_(state) {}
-  Extension<S>* clone() const override { return new Events(*this); }
+  Cloned<Extension<S>> clone(Room* rooms) const override {
+    return clone_of<Extension<S>>(*this, rooms);
+  }
 
   Index add(Event<S> event) {
     if (!event.when) refuse("an event needs a function `when`.");

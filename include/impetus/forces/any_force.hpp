@@ -40,7 +40,7 @@ class AnyForce : public ForceBase {
     } else if (!rows_.empty() && rows_.back()->type() == &detail::type_tag<F>) {
       static_cast<detail::TermsOfType<S, F>&>(*rows_.back()).terms.push_back(std::move(force));
     } else {
-      rows_.push_back(Row(new detail::TermsOfType<S, F>(std::move(force))));
+      rows_.push_back(Row::template make<detail::TermsOfType<S, F>>(nullptr, std::move(force)));
     }
     return *this;
   }

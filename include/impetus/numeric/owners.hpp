@@ -1,10 +1,13 @@
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <impetus/numeric/config.hpp>
+#include <new>
 #include <utility>
 #include <vector>
 
-// Values on the heap. Every program compiles these for several types, in a small part of the time
+// Owners of memory. Every program compiles these for several types, in a small part of the time
 // that std::vector and std::unique_ptr take.
 namespace impetus::detail {
 
@@ -44,19 +47,80 @@ class Buffer {
   Index size_ = 0;
 };
 
-/// Owns an object of a class derived from `Base`, or none, and copies it by its member `clone()`.
+/// Memory for one object, inside its owner. Rooms form a list, from which an object takes the first
+/// that is free and fits. If there is none, or the list is null, it goes to the heap.
+struct Room {
+  static constexpr std::size_t alignment = 64;  ///< of the widest pack
+
+  void* memory;
+  std::size_t size;
+  Room* next;
+  bool taken = false;
+};
+
+/// A list of rooms of these sizes. A copy has empty rooms of its own.
+template <std::size_t... Sizes>
+struct Rooms {
+  Room* rooms() { return nullptr; }
+};
+template <std::size_t... Others>
+struct Rooms<0, Others...> : Rooms<Others...> {};
+template <std::size_t Size, std::size_t... Others>
+struct Rooms<Size, Others...> {
+  Rooms() noexcept {}  // Not defaulted, which would fill the memory with zeros.
+  Rooms(const Rooms& /*other*/) noexcept {}
+  Rooms& operator=(const Rooms& /*other*/) noexcept { return *this; }
+  ~Rooms() = default;
+
+  Room* rooms() { return &first_; }
+
+ private:
+  alignas(Room::alignment) std::array<std::byte, Size> memory_;
+  Rooms<Others...> others_;
+  Room first_{memory_.data(), Size, others_.rooms()};
+};
+
+/// Owns an object of a class derived from `Base`, or none, and copies it by its `clone(rooms)`.
 template <class Base>
 class Cloned {
  public:
   Cloned() = default;
-  explicit Cloned(Base* made) : object_(made) {}
-  Cloned(const Cloned& other) : object_(other ? other->clone() : nullptr) {}
-  Cloned(Cloned&& other) noexcept : object_(other.object_) { other.object_ = nullptr; }
+  Cloned(const Cloned& other) : Cloned(other.copy(nullptr)) {}
+  Cloned(Cloned&& other) noexcept : object_(other.object_), room_(other.room_) {
+    other.object_ = nullptr;
+    other.room_ = nullptr;
+  }
   Cloned& operator=(Cloned other) noexcept {
     std::swap(object_, other.object_);
+    std::swap(room_, other.room_);
     return *this;
   }
-  IMPETUS_DETAIL_NOINLINE ~Cloned() { delete object_; }
+  IMPETUS_DETAIL_NOINLINE ~Cloned() {
+    if (room_ == nullptr) {
+      delete object_;
+    } else {
+      object_->~Base();
+      room_->taken = false;
+    }
+  }
+
+  template <class Derived, class... Arguments>
+  IMPETUS_DETAIL_COLD static Cloned make(Room* room, Arguments&&... arguments) {
+    while (room != nullptr &&
+           (room->taken || room->size < sizeof(Derived) || alignof(Derived) > Room::alignment))
+      room = room->next;
+    Cloned made;
+    if (room == nullptr) {
+      made.object_ = new Derived(std::forward<Arguments>(arguments)...);
+    } else {
+      made.object_ = new (room->memory) Derived(std::forward<Arguments>(arguments)...);
+      made.room_ = room;
+      room->taken = true;
+    }
+    return made;
+  }
+
+  Cloned copy(Room* rooms) const { return object_ != nullptr ? object_->clone(rooms) : Cloned(); }
 
   explicit operator bool() const { return object_ != nullptr; }
   Base* get() const { return object_; }
@@ -65,6 +129,26 @@ class Cloned {
 
  private:
   Base* object_ = nullptr;
+  Room* room_ = nullptr;
+};
+
+/// What a `clone` returns.
+template <class Base, class Derived>
+Cloned<Base> clone_of(const Derived& object, Room* rooms) {
+  return Cloned<Base>::template make<Derived>(rooms, object);
+}
+
+/// Calls a function at the end of a scope, however that comes.
+template <class Function>
+class AtExit {
+ public:
+  explicit AtExit(Function function) : function_(std::move(function)) {}
+  AtExit(const AtExit&) = delete;
+  AtExit& operator=(const AtExit&) = delete;
+  ~AtExit() { function_(); }
+
+ private:
+  Function function_;
 };
 
 /// `std::vector<T>` inside a template on `Key`. If its type did not depend on that, every program

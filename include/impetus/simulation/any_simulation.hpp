@@ -20,7 +20,7 @@ class AnySimulation : public detail::Driver<State<T, Dim, N>> {
   template <class F, class Options, class Contacts>
   AnySimulation(Simulation<S, F, Options, Contacts> sim)
       : detail::Driver<S>(std::move(sim)),
-        typed_(&table<detail::Binding<S, F, Options, detail::ExtensionFor<Contacts>::reacts>, F>) {}
+        typed_(&table<detail::BindingFor<S, F, Options, Contacts>, F>) {}
 
   /// Throws `std::invalid_argument`, naming the term, if one has no potential and is not declared
   /// non-conservative.

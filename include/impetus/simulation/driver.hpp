@@ -78,18 +78,23 @@ class Driver {
 
  protected:
   Driver() = default;
-  Driver(S state, Cloned<BoundForce<S>> force) : trajectory_(std::move(state), std::move(force)) {}
-  Driver(const Driver&) = default;
-  Driver(Driver&&) noexcept = default;
-  Driver& operator=(const Driver& other) {
-    require_replaceable();
-    trajectory_ = Trajectory<S>(other.trajectory_);
-    return *this;
-  }
-  // NOLINTNEXTLINE(performance-noexcept-move-constructor): it refuses to replace a run in progress.
+  /// `rooms` is memory of the derived class, if it has any.
+  Driver(S state, Cloned<BoundForce<S>> force, Room* rooms)
+      : trajectory_(std::move(state), std::move(force), rooms) {}
+  Driver(const Driver& other, Room* rooms = nullptr) : trajectory_(other.trajectory_, rooms) {}
+  // NOLINTBEGIN(performance-noexcept-move-constructor): parts in rooms are copied, and a run in
+  // progress refuses to be replaced.
+  Driver(Driver&& other, Room* rooms = nullptr) noexcept(S::capacity == Dynamic)
+      : trajectory_(taken_from(other, rooms)) {}
   Driver& operator=(Driver&& other) {
     require_replaceable();
-    trajectory_ = std::move(other.trajectory_);
+    trajectory_ = taken_from(other, trajectory_.rooms);
+    return *this;
+  }
+  // NOLINTEND(performance-noexcept-move-constructor)
+  Driver& operator=(const Driver& other) {
+    require_replaceable();
+    trajectory_ = Trajectory<S>(other.trajectory_, trajectory_.rooms);
     return *this;
   }
   ~Driver() = default;
@@ -114,6 +119,14 @@ class Driver {
 
  private:
   friend struct Access;
+
+  static Trajectory<S> taken_from(Driver& other, [[maybe_unused]] Room* rooms) {
+    if constexpr (S::capacity == Dynamic) {
+      return std::move(other.trajectory_);
+    } else {
+      return {other.trajectory_, rooms};
+    }
+  }
 
   template <class Watch>
   struct Seat final : Spectator<S> {
@@ -156,24 +169,15 @@ class Driver {
     return report;
   }
 
-  /// Marks a run, and however that ends leaves the last good state in place.
-  class Running : InPhase {
-   public:
-    explicit Running(Trajectory<S>& path) : InPhase(path.phase, Phase::stepping), path_(path) {}
-    ~Running() {
-      path_.between_steps = false;
-      path_.write(path_.time(), path_.state);
-    }
-
-   private:
-    Trajectory<S>& path_;
-  };
-
   IMPETUS_DETAIL_NOINLINE Report run(const C end, std::int64_t steps, Spectator<S>* spectators) {
     Trajectory<S>& path = trajectory_;
     const int direction = end < path.time() ? -1 : 1;
     Audience<S> audience(path, spectators, direction);
-    const Running running(path);
+    const InPhase running(path.phase, Phase::stepping);
+    const AtExit leave_the_last_good_state([&] {
+      path.between_steps = false;
+      path.write(path.time(), path.state);
+    });
     Report report;
     audience.show_present();
     bool inspected = false;

@@ -8,27 +8,56 @@
 #include <impetus/stepping/inputs.hpp>
 
 namespace impetus {
+namespace detail {
+
+/// A simulation of a fixed size has its parts inside it, and so needs no heap. An edit makes a
+/// second engine before it gives up the first.
+template <class S, class Bound>
+struct RoomsFor : Rooms<> {};
+template <class S, class Bound>
+  requires(S::capacity != Dynamic)
+struct RoomsFor<S, Bound> : Rooms<sizeof(Bound), Bound::engine_size(), Bound::engine_size(),
+                                  Bound::known.self_contained ? 0 : sizeof(InputWatch<S>)> {};
+
+template <class S, class F, class Options, class Contacts>
+using BindingFor = Binding<S, F, Options, ExtensionFor<Contacts>::reacts>;
+
+}  // namespace detail
 
 /// A state that moves under a force. It owns copies of both, and can itself be copied and assigned.
 /// `state`, `advance_to`, `try_advance_to`, `step`, `edit`, `on`, `off` and `add_breakpoint` are in
 /// `simulation/driver.hpp`.
 template <class S, ForceLike F, Stepper Options = Adaptive<>,
           detail::ExtensionOptions Contacts = detail::NoExtension>
-class Simulation : public detail::Driver<S> {
+class Simulation : detail::RoomsFor<S, detail::BindingFor<S, F, Options, Contacts>>,
+                   public detail::Driver<S> {
   using T = typename S::Value;
   using Extended = detail::ExtensionFor<Contacts>;
-  using Binding = detail::Binding<S, F, Options, Extended::reacts>;
+  using Binding = detail::BindingFor<S, F, Options, Contacts>;
+  using Space = detail::RoomsFor<S, Binding>;
+  using Base = detail::Driver<S>;
 
  public:
   /// With `Collisions`, bodies are hard spheres. Throws `std::invalid_argument` for a bad set-up.
   Simulation(S state, F force, Options stepper = {}, const Contacts& collisions = {})
-      : detail::Driver<S>(std::move(state), detail::Cloned<detail::BoundForce<S>>(new Binding(
-                                                std::move(force), std::move(stepper)))) {
+      : Base(std::move(state),
+             detail::Cloned<detail::BoundForce<S>>::template make<Binding>(
+                 Space::rooms(), std::move(force), std::move(stepper)),
+             Space::rooms()) {
     auto& path = this->trajectory();
     if constexpr (!Binding::known.self_contained)
       path.template attach<detail::InputWatch<S>>(path.state);
     Extended::template attach<Binding::known>(path, collisions, Options::Method::accepts_velocity);
   }
+
+  Simulation(const Simulation& other) : Space(other), Base(other, Space::rooms()) {}
+  // NOLINTBEGIN(performance-noexcept-move-constructor): as in `Driver`.
+  Simulation(Simulation&& other) noexcept(S::capacity == Dynamic)
+      : Base(std::move(other), Space::rooms()) {}
+  Simulation& operator=(Simulation&&) = default;
+  // NOLINTEND(performance-noexcept-move-constructor)
+  Simulation& operator=(const Simulation&) = default;
+  ~Simulation() = default;
 
   const F& force() const { return binding().force(); }
   const Options& stepper() const { return binding().stepper; }

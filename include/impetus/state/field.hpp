@@ -70,6 +70,13 @@ class Field {
   Element& operator[](Index k) { return elements_[k]; }
   const Element& operator[](Index k) const { return elements_[k]; }
 
+  /// The element with bodies `block` * `width` onward. Unlike `[k]`, it means the same in fields of
+  /// different room.
+  Element& element(Index block, int axis = 0) { return elements_[axis * blocks() + block]; }
+  const Element& element(Index block, int axis = 0) const {
+    return elements_[axis * blocks() + block];
+  }
+
   T& operator()(Index body, int axis = 0) { return data()[offset(body, axis)]; }
   const T& operator()(Index body, int axis = 0) const { return data()[offset(body, axis)]; }
 

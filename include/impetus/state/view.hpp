@@ -34,7 +34,9 @@ class View {
   /// False for a body that `only` hides from this force.
   bool includes(Index i) const { return any(properties_.included(i) > 0); }
 
-  /// All bodies at once, each as a `Field`, for a loop that works on packs of them.
+  /// For a loop that works on packs of bodies: each `Field` below has `element(block, axis)` for
+  /// this many blocks.
+  Index blocks() const { return (size() + Vectors::width - 1) / Vectors::width; }
   const Vectors& positions() const { return positions_; }
   const Vectors& velocities() const {
     static_assert(WithVelocities,

@@ -23,7 +23,7 @@ namespace detail {
 template <class U>
 struct Choice<Adaptive<U>> {
   template <class T, int N, ForceTraits Bounds, class Use>
-  static void choose(const Situation& situation, const Use& use) {
+  static constexpr void choose(const Situation& situation, const Use& use) {
     constexpr bool wide = Bounds.accepts_packs && lanes<T> >= 4;
     constexpr int few = std::min(lanes<T>, 8) / 2;
     constexpr bool always = wide && N != Dynamic && N <= few && !Bounds.chosen_at_run_time;

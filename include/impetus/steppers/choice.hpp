@@ -17,7 +17,7 @@ struct Situation {
 template <class Options>
 struct Choice {
   template <class T, int N, ForceTraits Bounds, class Use>
-  static void choose(const Situation& /*situation*/, const Use& use) {
+  static constexpr void choose(const Situation& /*situation*/, const Use& use) {
     use.template operator()<typename Options::Method>();
   }
 };
@@ -29,7 +29,7 @@ struct AsInLanes : Options {};
 template <class Options>
 struct Choice<AsInLanes<Options>> {
   template <class T, int N, ForceTraits Bounds, class Use>
-  static void choose(const Situation& situation, const Use& use) {
+  static constexpr void choose(const Situation& situation, const Use& use) {
     Choice<Options>::template choose<T, N, ForceTraits{.uses_velocity = Bounds.uses_velocity}>(
         situation, use);
   }

@@ -129,7 +129,9 @@ class Binding final : public HeldForce<S, F> {
 
  public:
   Binding(F force, Options options) : Held(std::move(force)), stepper(std::move(options)) {}
-  IMPETUS_DETAIL_COLD BoundForce<S>* clone() const override { return new Binding(*this); }
+  Cloned<BoundForce<S>> clone(Room* rooms) const override {
+    return clone_of<BoundForce<S>>(*this, rooms);
+  }
 
   Options stepper;
 
@@ -145,6 +147,17 @@ class Binding final : public HeldForce<S, F> {
       static_cast<Chosen&>(engine).archive(ar);
     });
     if (ar.section("scratch")) detail::archive(this->scratch(Purpose::step), ar);
+  }
+
+  /// The memory that the larger of the engines for one body and for a full state takes.
+  static constexpr std::size_t engine_size() {
+    std::size_t size = 0;
+    for (const Index bodies : {1, S::capacity}) {
+      with_engine_for({bodies, 0, bounds}, [&]<class M, class Fields, ForceTraits Traits>() {
+        size = std::max(size, sizeof(EngineFor<M, Fields, Traits>));
+      });
+    }
+    return size;
   }
 
  private:
@@ -167,7 +180,7 @@ class Binding final : public HeldForce<S, F> {
 
   /// Calls `use.operator()<Method, Fields, Traits>()` with what suits a situation.
   template <class Use>
-  static void with_engine_for(const Situation& situation, const Use& use) {
+  static constexpr void with_engine_for(const Situation& situation, const Use& use) {
     const auto choose = [&]<int N, ForceTraits Traits>() {
       Choice<Options>::template choose<T, N, Traits>(situation, [&]<class M>() {
         use.template operator()<M, Field<T, S::dimensions, N>, Traits>();
@@ -201,7 +214,7 @@ class Binding final : public HeldForce<S, F> {
       allow_for_noise(settings, noise_of(as_force(force), view_of(state)).relative);
     }
     const Situation situation{state.size(), settings.tolerance, present};
-    Engine<S>* engine = nullptr;
+    Cloned<Engine<S>> engine;
     with_engine_for(situation, [&]<class M, class Fields, ForceTraits Traits>() {
       using Chosen = EngineFor<M, Fields, Traits>;
       using Whole = Problem<S, F, Traits, Reacts>;
@@ -210,12 +223,14 @@ class Binding final : public HeldForce<S, F> {
       if constexpr (std::is_constructible_v<typename M::template Worker<Fields>, const Options&,
                                             Whole&>) {
         Whole f({*this, state, nullptr}, force, scratch);
-        engine = new Chosen(settings, situation, std::as_const(stepper), f);
+        engine = engine.template make<Chosen>(this->engine_rooms, settings, situation,
+                                              std::as_const(stepper), f);
       } else {
-        engine = new Chosen(settings, situation, situation.bodies);
+        engine =
+            engine.template make<Chosen>(this->engine_rooms, settings, situation, situation.bodies);
       }
     });
-    return Cloned<Engine<S>>(engine);
+    return engine;
   }
 
   /// What the assertions above say of a force that is known at compile time.

@@ -28,7 +28,7 @@ class BoundForce {
 
  public:
   virtual ~BoundForce() = default;
-  virtual BoundForce* clone() const = 0;
+  virtual Cloned<BoundForce> clone(Room* rooms) const = 0;
 
   /// Checks the set-up on other bodies, takes them, and returns an engine for them. If it throws,
   /// nothing has changed. `renumbering` is null unless bodies were removed.
@@ -54,6 +54,7 @@ class BoundForce {
   ForceTraits traits;  ///< of the present force
   InputTerms inputs;
   const char* type = nullptr;  ///< the tag of the force
+  Room* engine_rooms = nullptr;
 };
 
 /// What an engine is lent for one call.
@@ -66,14 +67,21 @@ struct Context {
   /// Adds the reactions to the accelerations `a`.
   IMPETUS_DETAIL_INLINE void react(const VectorsFor<S>& q, const VectorsFor<S>& v,
                                    VectorsFor<S>& a) const {
-    for (Extension<S>* each = reacting; each != nullptr; each = each->next.get())
-      each->react(properties_of(state), q, v, a);
+    if (reacting != nullptr) react_all(*reacting, properties_of(state), q, v, a);
   }
 
   void accelerate(Purpose purpose, const typename S::Value& t, const VectorsFor<S>& q,
                   const VectorsFor<S>& v, VectorsFor<S>& a) const {
     force.accelerate(purpose, properties_of(state), t, q, v, a);
     react(q, v, a);
+  }
+
+ private:
+  IMPETUS_DETAIL_NOINLINE static void react_all(Extension<S>& first, const PropertiesFor<S>& bodies,
+                                                const VectorsFor<S>& q, const VectorsFor<S>& v,
+                                                VectorsFor<S>& a) {
+    for (Extension<S>* each = &first; each != nullptr; each = each->next.get())
+      each->react(bodies, q, v, a);
   }
 };
 

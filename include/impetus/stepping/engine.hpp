@@ -36,7 +36,7 @@ class Engine {
                     error_order),
         wanted_(settings.first_step) {}
   virtual ~Engine() = default;
-  virtual Engine* clone() const = 0;
+  virtual Cloned<Engine> clone(Room* rooms) const = 0;
 
   Situation chosen_for;
   int order;
@@ -119,7 +119,7 @@ class Engine {
   /// Whether the clock resolves a fixed step.
   bool resolves_step() const { return settings_.step >= shortest(lane_of(time(), 0)); }
 
-  /// `take(interval)` takes one step, and returns the status.
+  /// `take(interval, is_last)` takes one step, and returns the status.
   template <class Take>
   IMPETUS_DETAIL_INLINE static Status follow_grid(const GridPlan plan, FixedClock<Shared>& grid,
                                                   Span& span, std::int64_t& steps,
@@ -130,16 +130,18 @@ class Engine {
           grid.count == landing.count
               ? landing.last
               : PlannedStep<Shared>{grid.after(grid.count + 1), grid.step, false};
+      const bool is_last = step.lands || steps + 1 >= request.steps ||
+                           request.direction * (request.pause - step.end) <= 0;
       const Status status = take(
-          Interval<T>{span.end, step.lands ? landing_time : step.end, static_cast<T>(step.length)});
+          Interval<T>{span.end, step.lands ? landing_time : step.end, static_cast<T>(step.length)},
+          is_last);
       if (status != Status::finished) return status;
       span = {span.end, step.end};
       ++grid.count;
       ++steps;
+      if (!is_last) continue;
       if (step.lands && !landing.on_grid) grid = {step.end, grid.step, 0};
-      if (step.lands || steps >= request.steps ||
-          request.direction * (request.pause - step.end) <= 0)
-        return Status::finished;
+      return Status::finished;
     }
   }
 

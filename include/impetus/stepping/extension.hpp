@@ -24,8 +24,11 @@ class Extension {
 
  public:
   explicit Extension(const char* tag) : type(tag) {}
+  /// A copy is not yet part of a list.
+  Extension(const Extension& other) : type(other.type), listens(other.listens) {}
+  Extension& operator=(const Extension&) = delete;
   virtual ~Extension() = default;
-  virtual Extension* clone() const = 0;
+  virtual Cloned<Extension> clone(Room* rooms) const = 0;
 
   /// Throws if it cannot work with this state, which an edit or an action is about to set.
   virtual void check(const S& /*next*/) {}

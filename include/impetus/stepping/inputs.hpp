@@ -16,7 +16,9 @@ class InputWatch final : public Extension<S> {
 
  public:
   explicit InputWatch(const S& state) : Extension<S>(&type_tag<InputWatch>) { disturbed(state); }
-  Extension<S>* clone() const override { return new InputWatch(*this); }
+  Cloned<Extension<S>> clone(Room* rooms) const override {
+    return clone_of<Extension<S>>(*this, rooms);
+  }
 
   void disturbed(const S& state) override {
     noted_ = false;

@@ -51,7 +51,7 @@ class MethodEngine final : public Engine<S> {
         blank_(situation.bodies),
         points_{P(situation.bodies), P(situation.bodies), P(situation.bodies)} {}
 
-  IMPETUS_DETAIL_COLD Base* clone() const override { return new MethodEngine(*this); }
+  Cloned<Base> clone(Room* rooms) const override { return clone_of<Base>(*this, rooms); }
 
   Status run(const Context<S>& context, const StepRequest<Shared>& request,
              Report& report) override {
@@ -187,7 +187,7 @@ class MethodEngine final : public Engine<S> {
       return march(context, Purpose::step, this->plan_grid(request), this->grid_, span_, report,
                    present(), other());
     } else {
-      const auto take = [&](const Interval<T>& interval) {
+      const auto take = [&](const Interval<T>& interval, bool /*is_last*/) {
         if (!step(context, Purpose::step, interval, present(), other(), report.force_evaluations)
                  .converged)
           return Status::no_convergence;
@@ -201,22 +201,38 @@ class MethodEngine final : public Engine<S> {
     }
   }
 
-  /// Fixed steps from `last`, which then holds the end of the last good one, and `before` its
-  /// start.
+  /// A plain assignment would have the compiler keep the loop's numbers in vectors, and so lengthen
+  /// the chain of operations that each step waits for.
+  IMPETUS_DETAIL_INLINE static void store(const P& point, P& to) {
+    if constexpr (std::floating_point<T>) {
+      point.q.for_each([&](Index e) {
+        static_cast<volatile T&>(to.q[e]) = point.q[e];
+        static_cast<volatile T&>(to.v[e]) = point.v[e];
+        static_cast<volatile T&>(to.a[e]) = point.a[e];
+      });
+      to.memory = point.memory;
+    } else {
+      to = point;
+    }
+  }
+
+  /// Fixed steps from `last`, which then holds the end of the last good one. If all succeed,
+  /// `before` holds the start of that one.
   Status march(const Context<S>& context, Purpose purpose, const GridPlan& plan,
                FixedClock<Shared>& grid, Span& span, Report& report, P& last, P& before) {
     return as_kernel<T>([&] {
       Posed f(context, purpose);
       Worker worker = worker_;
       P now = last;
-      P next = before;
-      const Status status =
-          Base::follow_grid(plan, grid, span, report.steps, [&](const Interval<T>& interval) {
+      P next = last;
+      const Status status = Base::follow_grid(
+          plan, grid, span, report.steps, [&](const Interval<T>& interval, bool is_last) {
+            if (is_last) before = last;
             if (!worker.step(f, interval, std::as_const(now), next).converged)
               return Status::no_convergence;
             if (!finite(next)) return Status::non_finite;
-            before = now;
-            last = now = next;
+            now = next;
+            store(now, last);
             return Status::finished;
           });
       report.force_evaluations += f.evaluations;

@@ -121,8 +121,8 @@ class OpaqueProblem {
       : context_(context), purpose_(purpose) {}
 
   template <class When, class Vectors>
-  IMPETUS_DETAIL_NOINLINE void operator()(const When& t, const Vectors& q, const Vectors& v,
-                                          Vectors& a) {
+  IMPETUS_DETAIL_INLINE void operator()(const When& t, const Vectors& q, const Vectors& v,
+                                        Vectors& a) {
     if constexpr (std::same_as<Vectors, VectorsFor<S>>) {
       ++evaluations;
       context_.accelerate(purpose_, static_cast<T>(t), q, v, a);
@@ -141,7 +141,7 @@ class OpaqueProblem {
   std::int64_t evaluations = 0;
 
  private:
-  const Context<S>& context_;
+  Context<S> context_;
   Purpose purpose_;
 };
 

@@ -43,17 +43,27 @@ class Trajectory {
 
  public:
   Trajectory() = default;
-  IMPETUS_DETAIL_COLD Trajectory(S start, Cloned<BoundForce<S>> bound)
-      : state(std::move(start)), force(std::move(bound)), engine(force->bind(state, nullptr)) {}
+  /// Its parts go into the rooms, as far as they fit.
+  IMPETUS_DETAIL_COLD Trajectory(S start, Cloned<BoundForce<S>> bound, Room* own)
+      : state(std::move(start)), force(std::move(bound)), rooms(own) {
+    force->engine_rooms = rooms;
+    engine = force->bind(state, nullptr);
+  }
 
   /// A copy that is made during a run stands at the state that the user is being shown.
-  Trajectory(const Trajectory& other)
+  IMPETUS_DETAIL_COLD Trajectory(const Trajectory& other, Room* own)
       : state(other.current()),
-        force(other.force),
-        engine(other.engine),
-        extensions(other.extensions),
+        force(other.force.copy(own)),
+        engine(other.engine.copy(own)),
+        rooms(own),
         revision(other.revision),
         direction(other.direction) {
+    if (force) force->engine_rooms = rooms;
+    Cloned<Extension<S>>* end = &extensions;
+    other.for_extensions([&](const Extension<S>& each) {
+      *end = each.clone(rooms);
+      end = &(*end)->next;
+    });
     if (other.phase == Phase::idle) return;
     if (other.between_steps && state.time() == engine->time()) {
       pause();
@@ -62,6 +72,7 @@ class Trajectory {
       disturb();
     }
   }
+  /// Only the owner of its rooms may move it.
   Trajectory(Trajectory&&) noexcept = default;
   Trajectory& operator=(const Trajectory&) = delete;
   Trajectory& operator=(Trajectory&&) noexcept = default;
@@ -72,8 +83,9 @@ class Trajectory {
   Cloned<BoundForce<S>> force;
   Cloned<Engine<S>> engine;
   Cloned<Extension<S>> extensions;  ///< the first of a list
-  std::int64_t revision = 0;        ///< counts the restarts
-  int direction = 0;                ///< of the present or the last call
+  Room* rooms = nullptr;
+  std::int64_t revision = 0;  ///< counts the restarts
+  int direction = 0;          ///< of the present or the last call
   Phase phase = Phase::idle;
   /// Whether observers are being shown an end of a step from which the run will go on as it is.
   bool between_steps = false;
@@ -98,9 +110,10 @@ class Trajectory {
   template <class E, class... Arguments>
   E& attach(const Arguments&... arguments) {
     if (E* const found = find<E>()) return *found;
-    E* const made = new E(arguments...);
-    made->next = std::exchange(extensions, Cloned<Extension<S>>(made));
-    return *made;
+    auto made = Cloned<Extension<S>>::template make<E>(rooms, arguments...);
+    made->next = std::move(extensions);
+    extensions = std::move(made);
+    return static_cast<E&>(*extensions);
   }
 
   const S& current() const {

@@ -15,7 +15,7 @@ class TermsScratch {
  public:
   explicit TermsScratch(const char* of) : type(of) {}
   virtual ~TermsScratch() = default;
-  virtual TermsScratch* clone() const = 0;
+  virtual Cloned<TermsScratch> clone(Room* rooms) const = 0;
   virtual void follow(TermsScratch& steps) = 0;
   virtual void reuse(TermsScratch& old) = 0;
   virtual void archive(Archive& ar) = 0;
@@ -29,7 +29,7 @@ struct ScratchOfType final : TermsScratch<S> {
   using Erased = TermsScratch<S>;
   using Erased::Erased;
 
-  Erased* clone() const override { return new ScratchOfType(*this); }
+  Cloned<Erased> clone(Room* rooms) const override { return clone_of<Erased>(*this, rooms); }
   void follow(Erased& steps) override {
     for (std::size_t k = 0; k < each.size(); ++k) detail::follow(each[k], of(steps)[k]);
   }
@@ -98,7 +98,7 @@ class ErasedTerms {
 
  public:
   virtual ~ErasedTerms() = default;
-  virtual ErasedTerms* clone() const = 0;
+  virtual Cloned<ErasedTerms> clone(Room* rooms) const = 0;
   virtual const char* type() const = 0;
   virtual Index size() const = 0;
   virtual ForceTraits traits() const = 0;
@@ -150,7 +150,7 @@ class TermsOfType final : public ErasedTerms<S> {
 
   std::vector<F> terms;
 
-  Base* clone() const override { return new TermsOfType(*this); }
+  Cloned<Base> clone(Room* rooms) const override { return clone_of<Base>(*this, rooms); }
   const char* type() const override { return &type_tag<F>; }
   Index size() const override { return std::ssize(terms); }
 
@@ -164,7 +164,7 @@ class TermsOfType final : public ErasedTerms<S> {
   }
 
   Cloned<TermsScratch<S>> prepare(const S& state) const override {
-    Cloned<TermsScratch<S>> scratch(new Scratch(type()));
+    auto scratch = Cloned<TermsScratch<S>>::template make<Scratch>(nullptr, type());
     Scratch::of(*scratch).reserve(terms.size());
     for (const F& term : terms)
       Scratch::of(*scratch).push_back(detail::prepare(as_force(term), state));

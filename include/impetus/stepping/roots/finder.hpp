@@ -15,7 +15,9 @@ class RootFinder final : public Extension<S> {
  public:
   explicit RootFinder(const S& state)
       : Extension<S>(&type_tag<RootFinder>), search_(state), after_(Access::positions(state)) {}
-  Extension<S>* clone() const override { return new RootFinder(*this); }
+  Cloned<Extension<S>> clone(Room* rooms) const override {
+    return clone_of<Extension<S>>(*this, rooms);
+  }
 
   void start(Trajectory<S>& /*trajectory*/, bool /*turned*/) override { searched_revision_ = -1; }
 
