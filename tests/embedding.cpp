@@ -124,6 +124,7 @@ TEST_CASE("Simulations of any kind live in one vector") {
 
   Scene2 empty;
   CHECK(holds(error_of<std::logic_error>([&] { empty.step(); }), "is empty"));
+  CHECK(holds(error_of<std::logic_error>([&] { empty.state(); }), "is empty"));
   empty = all[0];
   CHECK(empty.step().ok());
 }
@@ -164,7 +165,9 @@ TEST_CASE("A simulation with a capturing lambda can be assigned, but not while i
   };
   std::vector sims{build(1), build(4), build(9)};
   sims.erase(sims.begin());
+  const auto* const force = &sims[1].force();
   sims[1] = sims[0];
+  CHECK(force == &sims[1].force());
   sims[1].advance_to(1);
   CHECK(x_of(sims[1].state()) == near(std::cos(2), 1e-11));
   CHECK(sims[0].state().time() == 0);
@@ -267,6 +270,37 @@ TEST_CASE("An input that changed before a save, or after a failure, is not misse
   push = 2;
   sim.advance_to(2);
   CHECK(v_of(sim.state()) == 3);
+
+  const Watcher<Line> interrupt = [](const Line&) { throw std::domain_error("enough"); };
+  CHECK_THROWS_AS(sim.step(9, each_step(interrupt)), std::domain_error);
+  push = 0;
+  save_checkpoint(file.path, sim);
+  load_checkpoint(file.path, loaded);
+  loaded.step();
+  CHECK(v_of(loaded.state()) == 4);
+}
+
+TEST_CASE("A change of an input's derivative alone is noticed") {
+  using D = Dual<double, 2>;
+  D push = D::variable(1, 0);
+  Simulation sim{cast<D>(one_body(0, 0)), per_body([&](const auto&) { return push; }),
+                 VelocityVerlet{.step = 0.5}};
+  sim.step(2);
+  push = D::variable(1, 1);
+  sim.step(2);
+  CHECK(sim.state().velocity(0)[0].derivatives == std::array{1.0, 1.0});
+}
+
+TEST_CASE("A random force keeps its variance, however its run is split into calls") {
+  std::mt19937 random(1);
+  std::normal_distribution<double> normal;
+  Simulation sim{
+      column(2000),
+      Terms(per_body([&](const BodyState<double, 2>&) { return Vec2{normal(random), 0}; })),
+      VelocityVerlet{.step = 1}};
+  for (int frame = 0; frame < 20; ++frame) sim.step();
+  // 19 whole kicks and two halves. The sampling error is 3%.
+  CHECK(kinetic_energy(sim.state()) / 1000 == near(19.5, 2));
 }
 
 TEST_CASE("A list that outlives an edit serves the new bodies, box and law") {
@@ -291,6 +325,8 @@ TEST_CASE("A list that outlives an edit serves the new bodies, box and law") {
   edit([](Limited& f) { f.force.cutoff = 2.5; });
   edit([](Limited& f) { f.force.options.exclude = {{0, 1}, {0, 2}, {0, 3}, {0, 4}}; });
   edit([](Limited& f) { f.bodies[0] = 50; });
+  edit([](Limited& f) { f.bodies.resize(3); });
+  edit([&](Limited& f) { f.bodies = chosen; });
   const std::vector<std::function<void(Flatland&)>> changes{
       [](Flatland& s) { s.set_mass(3, 9); }, [](Flatland& s) { s.set_box({5.5, 7}); },
       [](Flatland& s) { s.set_position(5, {0, 3}); }, [](Flatland& s) { s.remove(7); }};

@@ -34,7 +34,7 @@ TEST_CASE("A state of fixed size uses no heap, and says when it is full") {
   Simulation own{state, per_body([](const auto& b) { return b.position; }),
                  VelocityVerlet{.step = 1}};
   auto copy = own;
-  copy.edit([](auto& s) { s.remove(0); });
+  copy.edit([](auto& s) { s.set_mass(0, 2); });
   copy.step(2);
   CHECK(allocations() == before);
   CHECK_REFUSED("holds 3 bodies", state.add({}));

@@ -5,7 +5,8 @@
 #include <tuple>
 
 // What a force's `prepare` returns is its scratch. A simulation keeps one copy for its steps and
-// one for samples. Scratch, or each part of a pair or tuple of it, may have any of these members:
+// one for samples. Scratch, or each part of a pair, tuple or array of it, may have any of these
+// members:
 // - `follow(steps)`: before a sample, comes to remember what the steps' copy does. Without it, what
 //   a sample leaves there could change the rounding of the next one;
 // - `archive(ar)`: lists what it remembers for a checkpoint, as `ar(its, members)`;
@@ -24,12 +25,19 @@ inline constexpr int parts_of<std::tuple<Parts...>> = sizeof...(Parts);
 template <class A, class B>
 inline constexpr int parts_of<std::pair<A, B>> = 2;
 
+template <class Scratch>
+inline constexpr bool is_array = false;
+template <class Part, std::size_t Count>
+inline constexpr bool is_array<std::array<Part, Count>> = true;
+
 /// Calls `visit(part, the same part of the others...)` for each part that is not empty.
 template <class Visit, class Scratch, class... Others>
 void for_parts([[maybe_unused]] const Visit& visit, [[maybe_unused]] Scratch& scratch,
                [[maybe_unused]] Others&... others) {
   if constexpr (std::is_empty_v<Scratch>) {
     return;
+  } else if constexpr (is_array<Scratch>) {
+    for (std::size_t k = 0; k < scratch.size(); ++k) for_parts(visit, scratch[k], others[k]...);
   } else if constexpr (parts_of<Scratch> >= 0) {
     unroll<parts_of<Scratch>>(
         [&](auto i) { for_parts(visit, std::get<i>(scratch), std::get<i>(others)...); });

@@ -141,6 +141,7 @@ void save(const std::filesystem::path& path, const Sim& sim) {
   auto state = trajectory.state;
   trajectory.write(trajectory.time(), state);
   ArchiveWriter ar;
+  ar.during_run = trajectory.phase != Phase::idle;
   archive_set_up<StateOf<Sim>>(ar, parts.stepper());
   write_state(ar, state);
   auto accelerations = parts.accelerations(state);

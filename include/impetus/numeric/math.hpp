@@ -181,6 +181,18 @@ IMPETUS_HD bool is_finite(const S& x) {
   }
 }
 
+/// Whether a number is zero with all its derivatives, lane by lane.
+template <class S>
+auto is_zero(const S& x) {
+  if constexpr (is_dual<S>) {
+    auto zero = is_zero(x.value);
+    for (const auto& slope : x.derivatives) zero = zero && is_zero(slope);
+    return zero;
+  } else {
+    return x == S(0);
+  }
+}
+
 template <class S>
 S pi() {
   return impetus::acos(S(-1));

@@ -15,7 +15,7 @@ class Driver {
 
  public:
   /// The present state. Inside an observer it is the sample.
-  const S& state() const { return trajectory_.current(); }
+  const S& state() const { return trajectory().current(); }
 
   /// Lands exactly on `end`, forwards or backwards, unless an event stops it.
   /// Throws `IntegrationError` on a numerical failure.
@@ -98,6 +98,26 @@ class Driver {
     return *this;
   }
   ~Driver() = default;
+
+  /// Calls `assign()`, and moves the new force of type `Bound` to where the old one was, so that
+  /// references to it stay good.
+  template <class Bound, class Assign>
+  void keeping_place_of(const Assign& assign) {
+    require_replaceable();
+    if (!std::is_nothrow_move_constructible_v<Bound> || !trajectory_.force) return assign();
+    Cloned<BoundForce<S>> old = std::move(trajectory_.force);
+    try {
+      assign();
+    } catch (...) {
+      trajectory_.force = std::move(old);
+      throw;
+    }
+    if (!trajectory_.force) return;
+    auto* const place = static_cast<Bound*>(old.get());
+    place->~Bound();
+    new (place) Bound(std::move(static_cast<Bound&>(*trajectory_.force)));
+    trajectory_.force = std::move(old);
+  }
 
   Trajectory<S>& trajectory() {
     return const_cast<Trajectory<S>&>(std::as_const(*this).trajectory());

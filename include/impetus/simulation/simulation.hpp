@@ -54,9 +54,16 @@ class Simulation : detail::RoomsFor<S, detail::BindingFor<S, F, Options, Contact
   // NOLINTBEGIN(performance-noexcept-move-constructor): as in `Driver`.
   Simulation(Simulation&& other) noexcept(S::capacity == Dynamic)
       : Base(std::move(other), Space::rooms()) {}
-  Simulation& operator=(Simulation&&) = default;
+  Simulation& operator=(Simulation&& other) {
+    if (this != &other)
+      this->template keeping_place_of<Binding>([&] { Base::operator=(std::move(other)); });
+    return *this;
+  }
   // NOLINTEND(performance-noexcept-move-constructor)
-  Simulation& operator=(const Simulation&) = default;
+  Simulation& operator=(const Simulation& other) {
+    if (this != &other) this->template keeping_place_of<Binding>([&] { Base::operator=(other); });
+    return *this;
+  }
   ~Simulation() = default;
 
   const F& force() const { return binding().force(); }

@@ -282,7 +282,7 @@ class NeighborList {
          pair != excluded.end() && pair->body == body; ++pair) {
       const Index slot = slots_[pair->other];
       Entry* const entry = std::ranges::find(begin, end, slot / width, &Entry::block);
-      if (entry == end || order_[slot] != pair->other) continue;
+      if (entry == end || slot >= size() || order_[slot] != pair->other) continue;
       part.limits.push_back(select(lane_numbers() == L(static_cast<T>(slot % width)), L(0),
                                    part.limits[entry->limit]));
       entry->limit = static_cast<std::uint32_t>(part.limits.size() - 1);

@@ -71,7 +71,8 @@ using StepError = detail::StepErrorIn<double>;
 /// - `f.for_each_term(visit)` splits the force. It calls `visit(term, add)`, where `add(t, q, v,
 /// a)`
 ///   adds that term's accelerations to `a`;
-/// - its type has the force's `traits`.
+/// - its type has the force's `traits`. If those accept packs, and `f.packs_pay()`, the fields may
+///   hold packs of trial states.
 ///
 /// A worker that asks only the first of these, in the state's own scalar, may say so with
 /// `static constexpr bool needs_only_accelerations = true`. It is then compiled once for all

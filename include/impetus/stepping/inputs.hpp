@@ -21,15 +21,17 @@ class InputWatch final : public Extension<S> {
   }
 
   void disturbed(const S& state) override {
-    noted_ = false;
+    known_ = Known::not_yet;
     if (std::exchange(bodies_, state.size()) != state.size())
-      q_ = v_ = a_ = before_ = now_ = Vectors(bodies_);
+      q_ = v_ = a_ = before_ = now_ = again_ = Vectors(bodies_);
   }
 
-  void limit(StepRequest<Time<T>>& /*request*/, const Time<T>& /*now*/) override { noted_ = false; }
+  void limit(StepRequest<Time<T>>& /*request*/, const Time<T>& /*now*/) override {
+    known_ = Known::not_yet;
+  }
 
   void pause(Trajectory<S>& trajectory) override {
-    if (noted_ || !applies(trajectory)) return;
+    if (known_ != Known::not_yet || !applies(trajectory)) return;
     const Context<S> context = read_present(trajectory);
     const BoundForce<S>& force = context.force;
     // The last step has just evaluated these very terms, here and by the same code.
@@ -39,16 +41,20 @@ class InputWatch final : public Extension<S> {
     } else {
       evaluate(trajectory, before_);
     }
-    noted_ = true;
+    known_ = Known::yes;
   }
 
   void start(Trajectory<S>& trajectory, bool /*turned*/) override {
     if (!applies(trajectory)) return;
     // After a failure nothing is known of the values that the last step saw.
-    if (!noted_) return trajectory.restart();
+    if (known_ != Known::yes) return trajectory.restart();
     const Context<S> context = read_present(trajectory);
     evaluate(trajectory, now_);
-    if (now_ == before_) return;
+    if (same(now_, before_)) return;
+    // A law that draws random numbers never repeats itself, and must keep the draw that it has
+    // made.
+    evaluate(trajectory, again_);
+    if (now_.finite() && !same(again_, now_)) return;
     if (context.reacting == nullptr && context.force.inputs.alone) {
       a_ = now_;
     } else if (context.reacting != nullptr || context.force.inputs.use_velocity ||
@@ -61,14 +67,27 @@ class InputWatch final : public Extension<S> {
 
   void archive([[maybe_unused]] Archive& ar) override {
     if constexpr (Archivable<T>) {
-      if (!ar.section("inputs", noted_ && before_.finite()) || ar.bodies != bodies_) return;
+      // During a run the inputs are those that loading finds.
+      if (!ar.section("inputs", !ar.during_run) || ar.bodies != bodies_) return;
+      bool known = known_ == Known::yes && before_.finite();
       ar.line("accelerations");
-      ar(before_);
-      noted_ = true;
+      ar(known);
+      if (known) ar(before_);
+      if (ar.reading()) known_ = known ? Known::yes : Known::never;
     }
   }
 
  private:
+  enum class Known : std::uint8_t { not_yet, yes, never };
+
+  /// With their derivatives, which a comparison of dual numbers ignores.
+  static bool same(const Vectors& a, const Vectors& b) {
+    bool equal = true;
+    a.for_each(
+        [&](Index e) { equal = equal && all(is_zero(typename Vectors::Element(a[e] - b[e]))); });
+    return equal;
+  }
+
   static bool applies(const Trajectory<S>& trajectory) {
     return !trajectory.force->traits.self_contained && trajectory.engine->started();
   }
@@ -95,7 +114,7 @@ class InputWatch final : public Extension<S> {
       T taken = 0;
       T left = 0;
       for (int axis = 0; axis < S::dimensions; ++axis) {
-        if (!is_dual<T> && now_(i, axis) == before_(i, axis)) continue;
+        if (is_zero(T(now_(i, axis) - before_(i, axis)))) continue;
         a_(i, axis) = (a_(i, axis) - before_(i, axis)) + now_(i, axis);
         taken += abs(before_(i, axis));
       }
@@ -108,7 +127,8 @@ class InputWatch final : public Extension<S> {
   Index bodies_ = -1;
   Vectors q_, v_, a_;     ///< the engine's present point
   Vectors before_, now_;  ///< the share of the inputs there, in the last call and in this one
-  bool noted_ = false;
+  Vectors again_;
+  Known known_ = Known::not_yet;  ///< whether `before_` is
 };
 
 }  // namespace impetus::detail

@@ -207,7 +207,11 @@ class TermsOfType final : public ErasedTerms<S> {
   }
   void add_packs(const View<Packs, typename Base::All, true>& view, Packs& a,
                  TermsScratch<S>& scratch) const override {
-    if constexpr (traits_of<AsForce<F>, T, dim>.accepts_packs) add_in(view, a, scratch);
+    if constexpr (traits_of<AsForce<F>, T, dim>.accepts_packs) {
+      add_in(view, a, scratch);
+    } else {
+      refuse("a term of this AnyForce takes no packs. A method must ask f.packs_pay() first.");
+    }
   }
 
   template <class V, class Sums>
