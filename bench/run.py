@@ -68,16 +68,24 @@ def measure(program, only):
 
 
 def compile_time(build):
-    """The README's first program against the same problem in odeint, with this build's flags at -O2."""
+    """The README's first program against the same problem in odeint, with this build's flags at -O2.
+
+    Also the same with Adaptive, and a file with nothing but the headers of Eigen and xsimd.
+    """
     commands = json.loads((build / "compile_commands.json").read_text(encoding="utf-8"))
     command = next(c["command"] for c in commands if c["file"].endswith("fixed_steps.cpp")).split()
     flags = command[: command.index("-o")] + ["-O2", "-w", "-c", "-o", os.devnull]
     ours = build / "first_program.cpp"
     readme = (SOURCE / "README.md").read_text(encoding="utf-8")
     ours.write_text(re.search(r"```cpp\n(.*?)```", readme, re.S)[1], encoding="utf-8")
+    adaptive, headers = build / "first_adaptive.cpp", build / "only_headers.cpp"
+    adaptive.write_text(re.sub(r"Rk4{.*?}", "Adaptive{}", ours.read_text(encoding="utf-8")), encoding="utf-8")
+    headers.write_text("#include <Eigen/Geometry>\n#include <xsimd/xsimd.hpp>\n", encoding="utf-8")
+    programs = {"impetus": ours, "odeint": SOURCE / "bench/first_program_odeint.cpp",
+                "with Adaptive": adaptive, "Eigen and xsimd alone": headers}
     times = {}
     for _ in range(3):
-        for name, path in ("impetus", ours), ("odeint", SOURCE / "bench/first_program_odeint.cpp"):
+        for name, path in programs.items():
             start = time.perf_counter()
             subprocess.run([*flags, path], check=True)
             seconds = time.perf_counter() - start

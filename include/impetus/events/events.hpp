@@ -140,7 +140,7 @@ class Events final : public RootListener<S> {
         spare_.v[e] += static_cast<T>(lead) * spare_.a[e];
       });
       spare_.write(trial_);
-      if (side * value(k, trial_) >= 0) watch.side = side;
+      if (T(side) * value(k, trial_) >= 0) watch.side = side;
       watch.acted = true;
     }
   }

@@ -24,8 +24,9 @@ class AnyForce : public ForceBase {
   static constexpr bool may_accept_packs = true;
 
   AnyForce() = default;
-  template <ForceLike F>
-    requires(!std::same_as<F, AnyForce>)
+  // `ForceLike` would ask whether an AnyForce can be copied, and so ask this again.
+  template <class F>
+    requires(!std::same_as<F, AnyForce> && (std::derived_from<F, ForceBase> || F::on_each_body))
   AnyForce(F force) {
     *this += std::move(force);
   }

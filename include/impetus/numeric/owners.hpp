@@ -21,6 +21,7 @@ class Buffer {
   IMPETUS_DETAIL_NOINLINE Buffer(const Buffer& other) : Buffer(other.size_) { *this = other; }
   Buffer(Buffer&& other) noexcept { swap(other); }
   IMPETUS_DETAIL_NOINLINE Buffer& operator=(const Buffer& other) {
+    if (this == &other) return *this;
     if (size_ != other.size_) Buffer(other.size_).swap(*this);
     for (Index k = 0; k < size_; ++k) items_[k] = other.items_[k];
     return *this;
@@ -47,8 +48,8 @@ class Buffer {
   Index size_ = 0;
 };
 
-/// Memory for one object, inside its owner. Rooms form a list, from which an object takes the first
-/// that is free and fits. If there is none, or the list is null, it goes to the heap.
+/// Memory for one object, inside its owner. Rooms form a list, from which an object takes the
+/// smallest that is free and fits. If there is none, or the list is null, it goes to the heap.
 struct Room {
   static constexpr std::size_t alignment = 64;  ///< of the widest pack
 
@@ -56,6 +57,15 @@ struct Room {
   std::size_t size;
   Room* next;
   bool taken = false;
+
+  static Room* best(Room* list, std::size_t needed) {
+    Room* found = nullptr;
+    for (; list != nullptr; list = list->next) {
+      if (!list->taken && list->size >= needed && (found == nullptr || list->size < found->size))
+        found = list;
+    }
+    return found;
+  }
 };
 
 /// A list of rooms of these sizes. A copy has empty rooms of its own.
@@ -105,10 +115,9 @@ class Cloned {
   }
 
   template <class Derived, class... Arguments>
-  IMPETUS_DETAIL_COLD static Cloned make(Room* room, Arguments&&... arguments) {
-    while (room != nullptr &&
-           (room->taken || room->size < sizeof(Derived) || alignof(Derived) > Room::alignment))
-      room = room->next;
+  IMPETUS_DETAIL_COLD static Cloned make(Room* rooms, Arguments&&... arguments) {
+    Room* const room =
+        alignof(Derived) <= Room::alignment ? Room::best(rooms, sizeof(Derived)) : nullptr;
     Cloned made;
     if (room == nullptr) {
       made.object_ = new Derived(std::forward<Arguments>(arguments)...);

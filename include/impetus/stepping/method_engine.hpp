@@ -187,11 +187,13 @@ class MethodEngine final : public Engine<S> {
       return march(context, Purpose::step, this->plan_grid(request), this->grid_, span_, report,
                    present(), other());
     } else {
-      const auto take = [&](const Interval<T>& interval, bool /*is_last*/) {
+      const auto take = [&](const Interval<T>& interval, bool is_last) {
         if (!step(context, Purpose::step, interval, present(), other(), report.force_evaluations)
                  .converged)
           return Status::no_convergence;
-        Flags good = finite(other());
+        // A member that fails is run again from its start, so it need not be noticed at once.
+        const bool checks = !members || is_last || report.steps % 1024 == 0;
+        Flags good = checks ? finite(other()) : this->going_;
         if constexpr (members) good = this->going_ = this->going_ && good;
         if (!any(good)) return Status::non_finite;
         present_ = 1 - present_;

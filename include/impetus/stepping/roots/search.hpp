@@ -154,7 +154,7 @@ class RootSearch {
       if (!watch.crosses()) return;
       solve(watch, [&](const C& t) {
         write(t, state);
-        return T(watch.side * value(state));
+        return T(T(watch.side) * value(state));
       });
       if (!first || abs(C(watch.root - left_.t)) < abs(C(*first - left_.t))) first = watch.root;
     });
@@ -168,8 +168,8 @@ class RootSearch {
       C t;
       T g;
     };
-    Sample before{left_.t, max(T(watch.side * watch.value), T(0))};
-    Sample after{right().t, watch.side * watch.samples[3]};
+    Sample before{left_.t, max(T(T(watch.side) * watch.value), T(0))};
+    Sample after{right().t, T(watch.side) * watch.samples[3]};
     const C length = abs(C(after.t - before.t));
     const T drop = before.g - after.g;
     const int direction = sign_of(C(after.t - before.t));
@@ -206,7 +206,7 @@ class RootSearch {
     const C slack = 16 * time_slack(t, t) + C(4 * epsilon<T>) * step_;
     for_watches([&](RootWatch<T>& watch, const auto& value) {
       const T g = value(state);
-      watch.due = watch.crosses() && (abs(C(watch.root - t)) <= slack || watch.side * g < 0);
+      watch.due = watch.crosses() && (abs(C(watch.root - t)) <= slack || T(watch.side) * g < 0);
       if (watch.due) {
         watch.value = g;
       } else {

@@ -39,7 +39,7 @@ struct RootWatch {
   T peak = 0;          ///< the largest |g| since
   bool acted = false;  ///< whether the motion was changed
 
-  bool crosses() const { return side * samples[3] < 0 && (wanted == 0 || wanted == -side); }
+  bool crosses() const { return T(side) * samples[3] < 0 && (wanted == 0 || wanted == -side); }
 
   /// Whether the ends of the stretch tell all: the quartic through the five values either stays
   /// clear of zero or is monotonic, with room for what it leaves out.
