@@ -21,6 +21,9 @@ set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
 foreach(group stepping contact evaluating crowded embedded)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+# GCC compiles these a third faster so, and they test no kernel that the others leave out.
+set_source_files_properties(derivatives.cpp high_precision.cpp output.cpp main.cpp mpi/ranks.cpp
+                            PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O1>)
 target_link_libraries(tests PRIVATE doctest::doctest)
 # For the count of allocations in main.cpp.
 target_link_options(tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
@@ -68,6 +71,17 @@ set_target_properties(refusals PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 add_test(NAME build.refusals COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR}
          -P ${CMAKE_CURRENT_SOURCE_DIR}/refusals/check.cmake)
 set_tests_properties(build.refusals PROPERTIES LABELS build)
+
+# Settings of Eigen and of the compiler that must work, or be refused.
+impetus_add_program(eigen_settings settings/eigen.cpp)
+target_compile_definitions(eigen_settings PRIVATE EIGEN_DEFAULT_TO_ROW_MAJOR EIGEN_DONT_VECTORIZE)
+target_compile_options(eigen_settings PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+add_test(NAME build.eigen_settings COMMAND eigen_settings)
+add_test(NAME build.unsafe_math COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O1 -funsafe-math-optimizations
+         -I${PROJECT_SOURCE_DIR}/include -I${eigen_include} -x c++ -c
+         ${PROJECT_SOURCE_DIR}/include/impetus/numeric/config.hpp -o unsafe_math.o)
+set_tests_properties(build.unsafe_math PROPERTIES PASS_REGULAR_EXPRESSION "would remove the compensated sums")
+set_tests_properties(build.eigen_settings build.unsafe_math PROPERTIES LABELS build)
 
 add_test(NAME build.application COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
          -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DNM=${CMAKE_NM}

@@ -71,3 +71,34 @@ TEST_CASE("Orbital elements survive the trip to a state and back") {
     CHECK(found.true_anomaly == near(given.true_anomaly, 1e-12));
   }
 }
+
+TEST_CASE("The elements of an orbit near a parabola lead back to its body") {
+  int parabolas = 0;
+  for (const double excess : {0.0, 1e-15, -1e-13, 1e-9, -1e-5}) {
+    for (int k = 1; k < 200; ++k) {
+      State<double, 2> s;
+      s.add({});
+      const double r = 1 + 0.01 * k;
+      const Vec2 velocity =
+          std::sqrt(2 / r + excess) * Vec2{std::cos(0.01 * k), std::sin(0.01 * k)};
+      s.add({.mass = 0, .position = {r, 0}, .velocity = velocity});
+      const OrbitalElements<> orbit = orbital_elements(s, 1, 0, 1);
+      parabolas += orbit.periapsis_distance ? 1 : 0;
+      s.add(body_in_orbit(s, 0, 0, orbit, 1));
+      REQUIRE((s.position(2) - s.position(1)).norm() + (s.velocity(2) - velocity).norm() < 1e-10);
+    }
+  }
+  CHECK(parabolas > 0);
+}
+
+TEST_CASE("A parabola is given by its periapsis, and a nearly radial orbit keeps its size") {
+  State<double, 2> s;
+  s.add({});
+  s.add(body_in_orbit(s, 0, 0, {.eccentricity = 1, .true_anomaly = pi / 2, .periapsis_distance = 3},
+                      1));
+  CHECK((s.position(1) - Vec2{0, 6}).norm() < 1e-14);
+  CHECK_REFUSED("not both",
+                body_in_orbit(s, 0, 0, {.semi_major_axis = 1, .periapsis_distance = 3}, 1));
+  s.add({.mass = 0, .position = {1, 0}, .velocity = {0, 1e-9}});
+  CHECK(orbital_elements(s, 2, 0, 1).semi_major_axis == near(0.5, 1e-15));
+}

@@ -190,6 +190,20 @@ TEST_CASE("A derivative that is not finite is a failure") {
               "NaN or infinite at t = 0 "));
 }
 
+TEST_CASE("A second derivative through norm() at the origin is refused, and elsewhere right") {
+  const auto well =
+      per_body(from_potential([](const auto& b) { return pow(b.position.norm(), 2) / 2; }));
+  CHECK_THROWS_AS(sensitivities(start_at(0, 0), well, Rk4{.step = 1}, 1), IntegrationError);
+  CHECK(sensitivities(start_at(1, 0), well, Rk4{.step = 0.01}, 1).to_start(0, 0) ==
+        near(std::cos(1), 1e-9));
+}
+
+TEST_CASE("A Lyapunov exponent stays right long after the motion has died" * slow) {
+  const auto damped = oscillator(1.0) + ViscousDrag{.coefficient = 0.5};
+  CHECK(lyapunov_exponent(start_at(1, 0), damped, Dop853{}, {.duration = 4000}) ==
+        near(-0.25, 2e-3));
+}
+
 TEST_CASE("The driven pendulum has its Lyapunov exponents" * slow) {
   const auto exponent = [](double amplitude) {
     const auto force = PendulumGravity{.g = 1, .length = 1} + ViscousDrag{.coefficient = 0.5} +

@@ -92,3 +92,40 @@ TEST_CASE("A state of float keeps its clock in double") {
   adaptive.advance_to(1e6 + 1);
   CHECK(adaptive.state().position(0)[0] == near(std::cos(1), 2e-5));
 }
+
+TEST_CASE_TEMPLATE("A pack's functions agree with the standard library's at the edges", T, float,
+                   double) {
+  using P = Pack<T>;
+  using Limits = std::numeric_limits<T>;
+  std::vector<T> edges{0,    Limits::denorm_min(), Limits::min(),     0.5, 1, 3,
+                       1000, Limits::max(),        Limits::infinity()};
+  for (std::size_t k = edges.size(); k-- > 0;) edges.push_back(-edges[k]);
+  edges.push_back(Limits::quiet_NaN());
+  // The last lane holds the edge, beside ordinary numbers.
+  const auto beside = [](T x) {
+    return P::generate([&](int lane) { return lane == P::size - 1 ? x : T(0.25); });
+  };
+  std::string wrong;
+  const auto agree = [&](const char* name, T x, T y, const P& pack, T right) {
+    const T found = pack[P::size - 1];
+    const bool same =
+        std::isnan(right)
+            ? std::isnan(found)
+            : std::signbit(found) == std::signbit(right) &&
+                  (found == right || std::abs(found / right - 1) < std::sqrt(Limits::epsilon()));
+    if (!same) wrong += detail::joined(name, "(", x, ", ", y, ") is ", found, " for ", right, "; ");
+  };
+  for (const T x : edges) {
+#define AGREE(name) agree(#name, x, 0, impetus::name(beside(x)), std::name(x));
+    IMPETUS_DETAIL_FOR_UNARY_MATH(AGREE)
+    AGREE(sin)
+    AGREE(cos)
+#undef AGREE
+    for (const T y : edges) {
+#define AGREE(name) agree(#name, x, y, name(beside(x), beside(y)), std::name(x, y));
+      IMPETUS_DETAIL_FOR_BINARY_MATH(AGREE)
+#undef AGREE
+    }
+  }
+  CHECK_MESSAGE(wrong.empty(), wrong);
+}

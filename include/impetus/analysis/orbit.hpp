@@ -1,6 +1,7 @@
 #pragma once
 
 #include <impetus/analysis/momentum.hpp>
+#include <optional>
 
 namespace impetus {
 
@@ -17,6 +18,8 @@ struct OrbitalElements {
   Param<T> ascending_node = 0;  ///< its longitude
   Param<T> argument_of_periapsis = 0;
   Param<T> true_anomaly = 0;
+  /// q, m: the size of an orbit whose semi-major axis is infinite or left out, as a parabola's is.
+  std::optional<Param<T>> periapsis_distance = std::nullopt;
 };
 
 namespace detail {
@@ -41,7 +44,8 @@ std::array<Vec<T, 3>, 2> orbit_axes(const T& node, const T& inclination) {
 
 }  // namespace detail
 
-/// The osculating orbit of `body` about `primary`. A parabola has an infinite semi-major axis.
+/// The osculating orbit of `body` about `primary`. A parabola has an infinite semi-major axis,
+/// and it alone has a `periapsis_distance`.
 /// Throws for motion straight toward or away from the primary, which lies in no plane.
 template <class T, int Dim, int N>
 OrbitalElements<T> orbital_elements(const State<T, Dim, N>& state, Index body, Index primary,
@@ -63,12 +67,21 @@ OrbitalElements<T> orbital_elements(const State<T, Dim, N>& state, Index body, I
   const T e_sin = h.norm() * x.dot(v) / (mu * r);
   const T anomaly = impetus::atan2(e_sin, e_cos);
   const T periapsis = impetus::atan2(x.dot(ahead), x.dot(along)) - anomaly;
-  return {.semi_major_axis = 1 / (2 / r - v.squaredNorm() / mu),
-          .eccentricity = impetus::sqrt(T(e_cos * e_cos + e_sin * e_sin)),
+  const T e = impetus::sqrt(T(e_cos * e_cos + e_sin * e_sin));
+  const T p = h.squaredNorm() / mu;
+  // Near a parabola the energy and 1 - e are both mostly rounding, and must not disagree: a then
+  // comes from e, so that the two give p back. On a nearly radial path only the energy is well
+  // known.
+  const T inverse_a = 2 / r - v.squaredNorm() / mu;
+  const bool near_parabola = 4 * abs(inverse_a) * r * r < p;
+  const bool parabola = near_parabola && e == 1;
+  return {.semi_major_axis = near_parabola ? T(p / ((1 - e) * (1 + e))) : T(1 / inverse_a),
+          .eccentricity = e,
           .inclination = inclination,
           .ascending_node = node,
           .argument_of_periapsis = impetus::atan2(impetus::sin(periapsis), impetus::cos(periapsis)),
-          .true_anomaly = anomaly};
+          .true_anomaly = anomaly,
+          .periapsis_distance = parabola ? std::optional<T>(p / 2) : std::nullopt};
 }
 
 /// A body of the given mass on an orbit about `primary`, ready for `State::add`.
@@ -77,9 +90,15 @@ Body<T, Dim> body_in_orbit(const State<T, Dim, N>& state, Index primary, const P
                            const OrbitalElements<Param<T>>& orbit, const Param<T>& G) {
   const T mu = detail::gravitational_parameter(state, primary, mass, G);
   const T& e = orbit.eccentricity;
-  detail::require_finite("semi_major_axis", orbit.semi_major_axis);
+  if (!orbit.periapsis_distance) {
+    detail::require_finite("semi_major_axis", orbit.semi_major_axis);
+  } else if (detail::is_finite(orbit.semi_major_axis)) {
+    detail::refuse("give an orbit a semi_major_axis or a periapsis_distance, not both.");
+  } else {
+    detail::require_positive("periapsis_distance", *orbit.periapsis_distance);
+  }
   detail::require_non_negative("eccentricity", e);
-  const T p = orbit.semi_major_axis * (1 - e) * (1 + e);
+  const T p = orbit.periapsis_distance.value_or(T(orbit.semi_major_axis * (1 - e))) * (1 + e);
   if (p <= 0) {
     detail::refuse("semi_major_axis is ", orbit.semi_major_axis, " and eccentricity is ", e,
                    ", but an ellipse has a > 0 and e < 1, and a hyperbola a < 0 and e > 1.");

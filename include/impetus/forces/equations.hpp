@@ -8,17 +8,21 @@ namespace detail {
 
 struct NoEnergy {};
 
+/// As a field lies in memory, whatever order Eigen has been told to prefer.
 template <class S, int Dim>
-using Coordinates = Eigen::Map<const Eigen::Matrix<S, Dynamic, Dim>, 0, Eigen::OuterStride<>>;
+using ByAxis = Eigen::Matrix<S, Dynamic, Dim, Eigen::ColMajor>;
 
 template <class S, int Dim>
-using CoordinatesOut = Eigen::Map<Eigen::Matrix<S, Dynamic, Dim>, 0, Eigen::OuterStride<>>;
+using Coordinates = Eigen::Map<const ByAxis<S, Dim>, 0, Eigen::OuterStride<>>;
+
+template <class S, int Dim>
+using CoordinatesOut = Eigen::Map<ByAxis<S, Dim>, 0, Eigen::OuterStride<>>;
 
 /// A field as an Eigen matrix. In a field for one body every row is that body: the compiler then
 /// sees no overrun in a function for several, which never runs on it.
 template <class Vectors>
 IMPETUS_DETAIL_INLINE auto map_of(Vectors& field, Index bodies) {
-  using Plain = Eigen::Matrix<typename Vectors::Value, Dynamic, Vectors::dimensions>;
+  using Plain = ByAxis<typename Vectors::Value, Vectors::dimensions>;
   using Matrix = std::conditional_t<std::is_const_v<Vectors>, const Plain, Plain>;
   if constexpr (Vectors::capacity == 1) {
     using Stride = Eigen::Stride<Dynamic, Dynamic>;
@@ -43,8 +47,13 @@ concept AddingForm = std::invocable<const F&, const S&, const Coordinates<S, Dim
 template <class F, class S, int Dim>
 concept AnyForm = PositionForm<F, S, Dim> || VelocityForm<F, S, Dim> || AddingForm<F, S, Dim>;
 
+/// Whether Eigen's heap is aligned for a matrix of S. A build may have told it not to be.
+template <class S>
+concept FitsEigensHeap =
+    alignof(S) <= std::max<std::size_t>(EIGEN_DEFAULT_ALIGN_BYTES, alignof(std::max_align_t));
+
 template <class F, class S, int Dim>
-concept PackedForm = (!DeclaredScalar<F>) && AnyForm<F, Wide<S>, Dim>;
+concept PackedForm = (!DeclaredScalar<F>) && FitsEigensHeap<Wide<S>> && AnyForm<F, Wide<S>, Dim>;
 
 }  // namespace detail
 

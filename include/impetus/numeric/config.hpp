@@ -16,6 +16,22 @@
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error \
     "impetus: -ffast-math would remove the NaN checks and the compensated sums. Build without it."
+#elif defined(__ASSOCIATIVE_MATH__)
+#error \
+    "impetus: -funsafe-math-optimizations and -fassociative-math would remove the compensated sums. Build without them."
+#elif defined(__clang__) && !defined(__CUDACC__)
+// Clang has no macro for those flags. So this asks whether its optimizer takes (x + c) - c for x.
+namespace impetus::detail {
+__attribute__((
+    error("impetus: -funsafe-math-optimizations and -fassociative-math would remove the "
+          "compensated sums. Build without them."))) void
+refuse_reassociation();
+__attribute__((used)) static void detect_reassociation(double x) {
+  const bool same =
+      __builtin_bit_cast(long long, (x + 0x1p52) - 0x1p52) == __builtin_bit_cast(long long, x);
+  if (__builtin_constant_p(same) != 0) refuse_reassociation();
+}
+}  // namespace impetus::detail
 #endif
 
 /// Marks a function that both a CPU and a CUDA device may call.

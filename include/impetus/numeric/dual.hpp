@@ -206,11 +206,12 @@ class Dual {
     });
   }
 
-  /// For a slope that may be infinite. What does not vary keeps a derivative of zero.
+  /// For a slope that may be infinite. What does not vary keeps a derivative of zero. What varies
+  /// only in a higher derivative, as x . x does at the origin, gives NaN.
   Dual steep_chain(const T& result, const T& slope) const {
     const auto infinite = !(slope * 0 == T(0));
     return make(result, fixed_, [&](int k) {
-      return select(infinite && derivatives[k] == T(0), T(0), T(slope * derivatives[k]));
+      return select(infinite && detail::is_zero(derivatives[k]), T(0), T(slope * derivatives[k]));
     });
   }
 

@@ -169,20 +169,46 @@ class Pack {
   friend Mask<T> operator==(Pack a, Pack b) { return Mask<T>(a.raw_ == b.raw_); }
   friend Mask<T> operator!=(Pack a, Pack b) { return !(a == b); }
 
-#define IMPETUS_DETAIL_UNARY(name) \
+#define IMPETUS_DETAIL_PLAIN(name) \
   friend Pack name(Pack x) {       \
     using std::name;               \
     return wrap(name(x.raw_));     \
   }
-#define IMPETUS_DETAIL_BINARY(name)    \
-  friend Pack name(Pack x, Pack y) {   \
-    using std::name;                   \
-    return wrap(name(x.raw_, y.raw_)); \
+#define IMPETUS_DETAIL_UNARY(name)                                                      \
+  friend Pack name(Pack x) {                                                            \
+    using std::name;                                                                    \
+    return mended(wrap(name(x.raw_)), !usual(x), x, x, [](T a, T) { return name(a); }); \
   }
-  IMPETUS_DETAIL_FOR_UNARY_MATH(IMPETUS_DETAIL_UNARY)
-  IMPETUS_DETAIL_FOR_BINARY_MATH(IMPETUS_DETAIL_BINARY)
+  // clang-format off
+  IMPETUS_DETAIL_PLAIN(abs) IMPETUS_DETAIL_PLAIN(sqrt)
+  IMPETUS_DETAIL_PLAIN(exp) IMPETUS_DETAIL_PLAIN(tan) IMPETUS_DETAIL_PLAIN(asin)
+  IMPETUS_DETAIL_PLAIN(acos) IMPETUS_DETAIL_PLAIN(atan) IMPETUS_DETAIL_PLAIN(sinh)
+  IMPETUS_DETAIL_PLAIN(cosh) IMPETUS_DETAIL_PLAIN(tanh)
+  IMPETUS_DETAIL_UNARY(cbrt) IMPETUS_DETAIL_UNARY(expm1) IMPETUS_DETAIL_UNARY(log)
+  IMPETUS_DETAIL_UNARY(log1p) IMPETUS_DETAIL_UNARY(erf) IMPETUS_DETAIL_UNARY(erfc)
+#undef IMPETUS_DETAIL_PLAIN
 #undef IMPETUS_DETAIL_UNARY
-#undef IMPETUS_DETAIL_BINARY
+
+  friend Pack pow(Pack x, Pack y) {
+    using std::pow;
+    return mended(wrap(pow(x.raw_, y.raw_)), !(usual(x) && usual(y)), x, y,
+                  [](T a, T b) { return pow(a, b); });
+  }
+  // clang-format on
+  /// Without SSE4, xsimd's drops the sign of a zero.
+  friend Pack floor(Pack x) {
+    using std::floor;
+    return first_if_less(0, abs(x), wrap(floor(x.raw_)), x);
+  }
+  friend Pack atan2(Pack y, Pack x) {
+    using std::atan2;
+    return mended(wrap(atan2(y.raw_, x.raw_)), !(usual(x) && usual(y)), y, x,
+                  [](T a, T b) { return atan2(a, b); });
+  }
+
+  // As in the standard library, a tie or a NaN gives the first argument.
+  friend Pack min(Pack x, Pack y) { return first_if_less(y, x, y, x); }
+  friend Pack max(Pack x, Pack y) { return first_if_less(x, y, y, x); }
 
  private:
   friend struct detail::PackKernels;
@@ -193,6 +219,37 @@ class Pack {
     return pack;
   }
   static auto flags(Mask<T> mask) { return mask.raw_; }
+
+  /// `a < b ? first : second`, in a form that compilers make one instruction of.
+  static Pack first_if_less(Pack a, Pack b, Pack first, Pack second) {
+    if constexpr (size == 1) {
+      return a.raw_ < b.raw_ ? first : second;
+    } else {
+#ifdef __GNUC__
+      return wrap(Raw(a.raw_.data < b.raw_.data ? first.raw_.data : second.raw_.data));
+#else
+      return wrap(select(a.raw_ < b.raw_, first.raw_, second.raw_));
+#endif
+    }
+  }
+
+  /// Some of xsimd's functions err at zero, and where a square would underflow or overflow.
+  static Mask<T> usual(Pack x) {
+    constexpr T huge = std::same_as<T, float> ? T(0x1p60) : T(0x1p500);
+    return abs(x) >= 1 / huge && abs(x) <= huge;
+  }
+
+  /// `result`, with the standard library's `exact(x, y)` in the lanes that are in doubt.
+  static Pack mended(Pack result, Mask<T> doubt, Pack x, Pack y, T (*exact)(T, T)) {
+    if (size == 1 || !any(doubt)) [[likely]]
+      return result;
+    return mend(result, x, y, exact);
+  }
+  IMPETUS_DETAIL_NOINLINE static Pack mend(Pack result, Pack x, Pack y, T (*exact)(T, T)) {
+    return generate([&](int lane) {
+      return all(usual(x[lane]) && usual(y[lane])) ? result[lane] : exact(x[lane], y[lane]);
+    });
+  }
 
   Raw raw_;
 };

@@ -45,8 +45,16 @@ template <bool Shifted, class P>
 IMPETUS_DETAIL_INLINE P sine(const P& x) {
 #if defined(IMPETUS_DETAIL_XSIMD) && (defined(__FMA__) || defined(__AVX512F__))
   if constexpr (std::same_as<typename P::value_type, double>) {
-    if (!any(abs(x) > 1e9)) [[likely]]
-      return shifted_sine(x, Shifted ? 0.5 : 0);
+    if (!any(abs(x) > 1e9)) [[likely]] {
+      const P result = shifted_sine(x, Shifted ? 0.5 : 0);
+      if constexpr (Shifted || is_bundle<P>) {
+        return result;
+      } else {
+        // This keeps the sign of a zero. It would cost an ensemble's bundles a tenth of their
+        // speed.
+        return PackKernels::blend(x == 0, x, result);
+      }
+    }
   }
 #endif
   if constexpr (is_bundle<P>) {

@@ -186,7 +186,10 @@ class State {
   Vector wrapped_position(Index i) const {
     const Vector x = position(i);
     return detail::make_vec<T, Dim>([&](int axis) {
-      return T(x[axis] - detail::whole_periods(x[axis], properties_.box[axis]));
+      const T& period = properties_.box[axis];
+      const T wrapped = x[axis] - detail::whole_periods(x[axis], period);
+      // Within rounding of a face, that can lie on it or just outside.
+      return select(period > T(0) && (wrapped < T(0) || wrapped >= period), T(0), wrapped);
     });
   }
 

@@ -78,12 +78,17 @@ IMPETUS_DETAIL_INLINE S intensity(const Law& law, const Moving<S, Dim>& a, const
   } else {
     if constexpr (is_dual<S>) {
       // The force between bodies at one point is zero, but its derivative is the limit of F / r.
-      const bool varies = std::ranges::any_of(std::span(apart.data(), Dim), [](const S& x) {
-        return x.derivatives != S(0).derivatives;
-      });
-      if (included && r2 == S(0) && varies) {
-        return central_law(law, a.body, b.body, apart,
-                           S(impetus::pow(Base<S>(Limits<S>::min()), 0.4)), velocity, bond, true);
+      // That limit, where there is one, also serves so near that the derivative of 1 / r^2 would
+      // overflow.
+      static const S nearest(impetus::pow(Base<S>(Limits<S>::min()), Base<S>(0.4)));
+      const auto varies = [](const S& x) { return x.derivatives != S(0).derivatives; };
+      if (included && r2 < nearest && std::ranges::any_of(std::span(apart.data(), Dim), varies)) {
+        const auto at = [&](const S& square) {
+          return central_law(law, a.body, b.body, apart, square, velocity, bond, true);
+        };
+        const S limit = at(nearest);
+        if (r2 == S(0) || abs(S(limit - at(S(4 * nearest)))) <= S(16 * epsilon<S>) * abs(limit))
+          return limit;
       }
     }
     if (!(included && r2 > S(0))) return 0;
