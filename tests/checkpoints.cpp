@@ -1,5 +1,7 @@
 // Saving a simulation, and going on with the same bits.
+#include <fcntl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -119,6 +121,45 @@ TEST_CASE("Checkpoints from within a run resume it, with resting contacts too") 
       holds(error_of<std::logic_error>([&] { sim.step(1, each_step(save)); }), "checkpoint_every"));
 }
 
+TEST_CASE("Checkpoints fall on multiples of their interval, however short the calls") {
+  const ScratchFile file;
+  const auto build = [] {
+    return Simulation{one_body(1, 0), Model{.stiffness = 1}, Rk4{.step = 0.25}};
+  };
+  auto sim = build();
+  auto loaded = build();
+  for (int t = 1; t <= 52; ++t) sim.advance_to(t, checkpoint_every(5, file.path, sim));
+  load_checkpoint(file.path, loaded);
+  CHECK(loaded.state().time() == 50);
+  for (int t = 51; t >= 37; --t) sim.advance_to(t, checkpoint_every(5, file.path, sim));
+  load_checkpoint(file.path, loaded);
+  CHECK(loaded.state().time() == 40);
+}
+
+TEST_CASE("Saving keeps a link and a file's permissions, and writes into a pipe") {
+  namespace fs = std::filesystem;
+  const ScratchFile target;
+  const ScratchFile link;
+  const ScratchFile pipe;
+  auto sim = sample();
+  fs::create_symlink(target.path.filename(), link.path);
+  save_checkpoint(link.path, sim);
+  fs::permissions(target.path, fs::perms::owner_read | fs::perms::owner_write);
+  sim.step();
+  save_checkpoint(link.path, sim);
+  CHECK(fs::is_symlink(link.path));
+  CHECK(fs::status(target.path).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+
+  REQUIRE(mkfifo(pipe.path.c_str(), 0600) == 0);
+  const int reader = open(pipe.path.c_str(), O_RDONLY | O_NONBLOCK);
+  save_checkpoint(pipe.path, sim);
+  std::string text(4096, ' ');
+  text.resize(std::max<ssize_t>(0, read(reader, text.data(), text.size())));
+  close(reader);
+  CHECK(fs::is_fifo(pipe.path));
+  CHECK(text == target.read());
+}
+
 TEST_CASE("A force follows bodies that were removed before the save") {
   const auto chain = [] {
     State<double, 1, 3> state;
@@ -135,6 +176,11 @@ TEST_CASE("A force follows bodies that were removed before the save") {
   loaded.step();
   CHECK(loaded.state().id(0) == 1);
   CHECK(loaded.state().velocities() == Vec2{2, -2});
+
+  save_checkpoint(file.path, chain());
+  load_checkpoint(file.path, loaded);
+  loaded.step();
+  CHECK(loaded.state().velocities() == Vec3{1, 1, -2});
 }
 
 TEST_CASE("A checkpoint of version 1 still loads, with either kind of line end") {
@@ -152,6 +198,24 @@ TEST_CASE("A checkpoint of version 1 still loads, with either kind of line end")
     CHECK(x_of(sim.state(), 1) == near(1.5, 1e-6));
   }
   CHECK(detail::checksum("123456789") == 0xCBF43926);
+}
+
+TEST_CASE("A checkpoint of each version brings its grid, list, breakpoint and event") {
+  // Two bodies swing about their middle, and from t = 3 both are pushed. Saved after 33 steps.
+  Line state;
+  for (const double x : {0, 1}) state.add({.position = {x}});
+  const auto force = neighbors(9, Hooke{.stiffness = 0.5}) +
+                     per_body([](const auto& b) { return select(b.time < 3, 0.0, 2.0); });
+  for (const char* path :
+       {SAMPLES "/version_1_list.checkpoint", SAMPLES "/version_2_list.checkpoint"}) {
+    Simulation sim{state, force, Symplectic6{.step = 0.03}};
+    sim.on({.when = [](const Line& s) { return s.time() - 4; }, .stop = true});
+    load_checkpoint(path, sim);
+    CHECK(sim.step().force_evaluations == 11);  // A restart would take one more.
+    CHECK(sim.state().time() == 34 * 0.03);
+    CHECK(sim.advance_to(9).stopped_by == 0);
+    CHECK(x_of(sim.state()) == near(1.5 - std::cos(4) / 2, 1e-12));
+  }
 }
 
 TEST_CASE("A file that does not fit is refused by its cause, and changes nothing") {
@@ -192,13 +256,16 @@ TEST_CASE("Fuzzed files with a good checksum are refused, or load and run" * slo
   const std::array words{"0",      "1",   "-1",  "7", "1e308", "-1e308",
                          "1e-320", "nan", "inf", "",  "x",     "9223372036854775807",
                          "\n"};
-  const std::string good = sample_text();
   const ScratchFile file;
+  auto saved = sample();
+  saved.advance_to(2);
+  save_checkpoint(file.path, saved);
+  const std::array versions{sample_text(), file.read()};
   std::mt19937 random(7);
   int refused = 0;
   int loaded = 0;
   for (int trial = 0; trial < 3000; ++trial) {
-    std::string text = good;
+    std::string text = versions[trial % 2];
     for (int change = 0; change <= trial % 3; ++change) {
       const std::size_t from =
           text.find_first_of(" \n", random() % (text.rfind("\nchecksum") - 30)) + 1;

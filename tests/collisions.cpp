@@ -229,6 +229,58 @@ TEST_CASE("A callback may merge the bodies of an impact") {
   CHECK(sim.state().position(0).x() == near(2, 1e-14));
 }
 
+TEST_CASE("A light ball between a wall and a heavy one counts the digits of pi") {
+  const Plane state =
+      bodies({{.position = {0.5, 0}, .radius = 0.5},
+              {.mass = 1e6, .position = {2.5, 0}, .velocity = {-1, 0}, .radius = 0.5}});
+  Simulation sim{state, no_force, Adaptive{}, Collisions{.walls = {{.normal = {1, 0}}}}};
+  CHECK(sim.advance_to(3).impacts == 3141);
+  CHECK(kinetic_energy(sim.state()) / 5e5 == near(1, 1e-11));
+}
+
+TEST_CASE("An elastic ball that is jammed between two walls fails, and keeps its energy" * slow) {
+  Simulation sim{bodies({{.position = {0.5, 0}, .velocity = {1, 0}, .radius = 0.5}}), no_force,
+                 Adaptive{},
+                 Collisions{.walls = {{.normal = {1, 0}}, {.normal = {-1, 0}, .point = {1, 0}}}}};
+  CHECK(sim.try_advance_to(1).status == Status::zeno);
+  CHECK(kinetic_energy(sim.state()) == 0.5);
+}
+
+TEST_CASE("Each impact of an instant is reported with its own bodies, whatever a callback does") {
+  Plane state;
+  for (int i = 0; i < 4; ++i)
+    state.add({.mass = 1.0 + i,
+               .position = {3 * i, i < 3 ? 1.5 : 9},
+               .velocity = {0, -1},
+               .radius = 0.5});
+  std::function<void(const Impact<>&)> react;
+  Simulation sim{
+      state, no_force, Adaptive{},
+      Collisions{.walls = ground, .on_impact = [&](const Impact<>& hit) { react(hit); }}};
+  std::vector<double> masses;
+  react = [&](const Impact<>& hit) {
+    masses.push_back(sim.state().mass(hit.a));
+    if (masses.size() > 1) return;
+    sim.edit([](Plane& s) { s.remove(1); });
+    throw std::domain_error("enough");
+  };
+  CHECK_THROWS_AS(sim.advance_to(2), std::domain_error);
+  CHECK(masses == std::vector<double>{1, 3});
+}
+
+TEST_CASE("In float, a bounce does not depend on how far along the floor it happens") {
+  const auto height = [](float x) {
+    State<float, 2, 1> state;
+    state.add({.position = {x, 1.1}, .radius = 0.1F});
+    Simulation sim{state, UniformGravity{.acceleration = {0, -8}}, VelocityVerlet{.step = 1.0 / 64},
+                   Collisions{.restitution = 0.5, .walls = ground}};
+    sim.advance_to(0.75);
+    return sim.state().position(0).y();
+  };
+  CHECK(height(0) == near(0.35, 1e-5));
+  CHECK(height(1e5) == near(0.35, 1e-5));
+}
+
 TEST_CASE("A bad set-up of collisions is refused by name") {
   const auto make = [](const Plane& state, const Collisions<>& collisions) {
     return Simulation{state, no_force, Adaptive{}, collisions};

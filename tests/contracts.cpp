@@ -205,7 +205,7 @@ TEST_CASE("A user's loop has lists, laws, other forces and scratch that lasts") 
   std::int64_t evaluations = 0;
   const Embedded<decltype(soft), decltype(bond)> force{{}, soft, bond, &evaluations};
   Disc start = random_state<Disc>(30);
-  start.set_box({40, 5});
+  start.set_box({40, 9});
   const auto build = [&] { return Simulation{start, force, Rk4{.step = 2e-3}}; };
 
   auto sim = build();

@@ -120,6 +120,30 @@ TEST_CASE("Samples and restarts leave a flight the same, bit for bit") {
   CHECK(resumed.state().positions() == sim.state().positions());
 }
 
+TEST_CASE("A flight that fills one long step is saved on the way") {
+  auto sim = gas(spheres(false), 0, {}, 100);
+  auto resumed = sim;
+  const ScratchFile file;
+  const Watcher<Space> crash = [](const Space&) { throw std::domain_error("enough"); };
+  CHECK_THROWS_AS(
+      sim.advance_to(100, checkpoint_every(0.5, file.path, sim), at_times({1.9}, crash)),
+      std::domain_error);
+  load_checkpoint(file.path, resumed);
+  CHECK(resumed.state().time() == near(1.6, 0.1));
+  resumed.advance_to(sim.state().time());
+  CHECK((resumed.state().positions() - sim.state().positions()).norm() < 1e-10);
+}
+
+TEST_CASE("A checkpoint that was made with other walls is refused") {
+  const ScratchFile file;
+  save_checkpoint(file.path, gas(spheres(true), 3, {.walls = floor_and_lid}));
+  for (const Wall<>& lid : {Wall<>{{0, -1, 0}, {0, 5, 0}}, Wall<>{{0, -1, 0}, {0, 4.5, 0}, 0.5}}) {
+    auto other = gas(spheres(true), 3, {.walls = {floor_and_lid[0], lid}});
+    CHECK(holds(error_of<CheckpointError>([&] { load_checkpoint(file.path, other); }),
+                "its wall 1 is \"normal 0 -1 0 point 0 4.5 0 restitution 1\""));
+  }
+}
+
 TEST_CASE("A callback in flight sees the whole state, and may edit it or throw") {
   std::function<void(const Impact<>&)> react;
   auto sim = gas(spheres(false), 0, {.on_impact = [&](const Impact<>& hit) { react(hit); }});

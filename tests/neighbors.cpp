@@ -119,6 +119,27 @@ TEST_CASE("Bonds reach across a periodic box") {
   CHECK(accelerations(state, bond)(0, 0) == near(-3, 1e-13));
   CHECK(energy(state, bond).potential == near(1.5, 1e-13));
   CHECK(state.wrapped_position(1) == Vec2{9.5, 0});
+  state.set_position(0, {-1e-17, -1e-17});
+  CHECK(state.wrapped_position(0) == Vec2{0, -1e-17});
+}
+
+TEST_CASE("A bond never changes its partner for another image") {
+  Dozen state;
+  state.set_box({10, 10});
+  state.add({.position = {4, 0}, .velocity = {-4, 0}});
+  state.add({.position = {5, 0}, .velocity = {4, 0}});
+  const auto bond = bonds({{0, 1}}, Hooke{.stiffness = 0.5, .rest_length = 1});
+  Simulation sim{state, bond, Rk4{.step = 0.01}};
+  CHECK(holds(sim.try_advance_to(2).message(), "no bond spans half a periodic box"));
+  CHECK(sim.state().position(1).x() == near(5 + 4 * std::sin(sim.state().time()), 1e-9));
+  CHECK(sim.state().time() == near(std::asin(0.5), 0.01));
+
+  // Neither a long bond nor one whose end is moved by whole periods is at fault.
+  Evaluator evaluate(state, bond);
+  for (const double x : {8.9, 25.5}) {
+    state.set_position(1, {x, 0});
+    CHECK(evaluate(state)(0, 0) == near((std::fmod(x, 10) - 5) / 2, 1e-14));
+  }
 }
 
 TEST_CASE("The Lennard-Jones crystal has its published energy, and a shift adds the cutoff's") {

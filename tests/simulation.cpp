@@ -113,6 +113,28 @@ TEST_CASE("A force follows its bodies when one is removed, and takes in new ones
   CHECK(sim.state().id(3) == 4);
 }
 
+TEST_CASE("A state from before a removal brings back all that held its bodies") {
+  State<double, 1, 4> start;
+  for (const double x : {0, 1, 3, 7}) start.add({.position = {x}});
+  const Hooke spring{.stiffness = 1};
+  Simulation sim{start,
+                 bonds({{0, 1}, {2, 3}}, spring) + tether(3, {0}, spring) + tether(1, {0}, spring) +
+                     only({1, 2}, UniformGravity{.acceleration = {100}}),
+                 ExplicitEuler{.step = 1}};
+  for (const Index removed : {3, 1}) sim.edit([&](auto& s) { s.remove(removed); });
+  sim.edit_force([](auto& force) { term<0>(force).law.stiffness = 2; });
+  sim.edit([&](auto& s) { s = start; });
+  sim.step();
+  CHECK(sim.state().velocities() == Eigen::Vector4d{2, 97, 108, -15});
+
+  auto fewer = start;
+  fewer.remove(1);
+  auto excluding = neighbors(9, spring, {.exclude = {{1, 3}, {2, 3}}});
+  excluding.renumber({start, fewer});
+  excluding.renumber({fewer, start});
+  CHECK(accelerations(start, excluding)(3, 0) == -7);
+}
+
 TEST_CASE("A state of run-time size runs with none, one and many bodies") {
   Simulation sim{State<double, 2>{}, all_pairs(NewtonGravity{.G = 1}), Dopri5{.tolerance = 1e-12}};
   CHECK(sim.advance_to(1).ok());

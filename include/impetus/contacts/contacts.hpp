@@ -95,6 +95,18 @@ class Contacts {
                  "a contact names no body");
     }
     ar.require(std::is_sorted(kept.begin(), kept.end()), "its contacts are out of order");
+    if (!ar.section("walls", geometry_.walls() > 0)) return;
+    for (Index k = 0; k < geometry_.walls(); ++k) {
+      const auto& wall = options_.walls[k];
+      const auto text = [](const auto& vector) {
+        std::string numbers;
+        for (int axis = 0; axis < S::dimensions; ++axis) append(numbers, {" ", vector[axis]});
+        return numbers;
+      };
+      ar.same(joined("wall ", k),
+              joined("normal", text(wall.normal), " point", text(wall.point), " restitution ",
+                     wall.restitution.value_or(options_.restitution)));
+    }
   }
 
   void unsettle() { unsettled_ = true; }
@@ -109,9 +121,9 @@ class Contacts {
   }
 
   /// Applies the impulses that are due. `accelerate(a)` gives the accelerations at `state`.
-  /// If they overflow, it leaves the state alone and returns false.
+  /// If they overflow or never end, it leaves the state alone and says so.
   template <class Accelerate>
-  bool settle(S& state, int direction, Accelerate accelerate) {
+  Status settle(S& state, int direction, Accelerate accelerate) {
     const auto elastic = [&](const auto& wall) { return wall.restitution.value_or(1) == 1; };
     if (direction < 0 &&
         !(options_.restitution == 1 && std::ranges::all_of(options_.walls, elastic))) {
@@ -125,14 +137,14 @@ class Contacts {
       accelerate(here_.a);
       before_ = here_;
       separate(state);
-      collide(state, direction);
-      if (!Access::positions(state).finite() || !Access::velocities(state).finite()) {
+      const bool ended = collide(state, direction);
+      if (!ended || !Access::positions(state).finite() || !Access::velocities(state).finite()) {
         before_.write(state);
-        return false;
+        return ended ? Status::non_finite : Status::zeno;
       }
     }
     unsettled_ = false;
-    return true;
+    return Status::finished;
   }
 
   const Geometry<S>& geometry() const { return geometry_; }
@@ -154,10 +166,25 @@ class Contacts {
   }
 
   /// Calls the user's function for the impacts of the last `settle` or `rebound`, and counts them.
-  std::int64_t report_impacts() const {
-    if (options_.on_impact) {
-      for (const Impact<U>& impact : impacts_) options_.on_impact(impact);
+  /// It may edit `state`, so each impact finds its bodies anew, and is left out if one has gone.
+  /// Its first exception is thrown once all have been reported.
+  std::int64_t report_impacts(const S& state) {
+    if (!options_.on_impact) return std::ssize(impacts_);
+    ids_.clear();
+    for (const Impact<U>& impact : impacts_)
+      ids_.push_back({state.id(impact.a), impact.wall ? 0 : state.id(impact.b)});
+    std::exception_ptr failure;
+    for (std::size_t k = 0; k < impacts_.size(); ++k) {
+      Impact<U> impact = impacts_[k];
+      if (!find_body(state, ids_[k][0], impact.a)) continue;
+      if (!impact.wall && !find_body(state, ids_[k][1], impact.b)) continue;
+      try {
+        options_.on_impact(impact);
+      } catch (...) {
+        if (!failure) failure = std::current_exception();
+      }
     }
+    if (failure) std::rethrow_exception(failure);
     return std::ssize(impacts_);
   }
 
@@ -197,12 +224,25 @@ class Contacts {
 
  private:
   static constexpr int most_repeats = 10'000;
+  /// A light body between a wall and a heavy one takes pi sqrt(M / m) elastic impacts to turn it
+  /// back. This many, which take about 100 MB to report, serve a ratio of 4e11.
+  static constexpr std::size_t most_impacts = 2'000'000;
+  /// Below this restitution a thousand sweeps leave under 1e-4 of a speed, so what still closes
+  /// after them is collapsing.
+  static constexpr double nearly_elastic = 0.99;
 
   struct Watched {
     Contact contact;
     bool rests;
     T mark;
   };
+
+  static bool find_body(const S& state, std::int64_t id, Index& index) {
+    if (index < state.size() && state.id(index) == id) return true;
+    const std::int64_t* const ids = Access::ids(state).data();
+    index = std::lower_bound(ids, ids + state.size(), id) - ids;
+    return index < state.size() && ids[index] == id;
+  }
 
   auto separation(const Contact& contact, const S& state) const {
     return geometry_.separation(contact, Access::positions(state), Access::properties(state));
@@ -259,8 +299,9 @@ class Contacts {
   }
 
   /// Sweeps over the contacts in their order, one impulse at a time, until none closes fast.
-  /// What still closes then, as in an inelastic collapse, stops all at once.
-  void collide(S& state, int direction) {
+  /// What still closes then, as in an inelastic collapse, stops all at once. It returns false if
+  /// elastic impacts never end, as for a body that is jammed between two walls.
+  bool collide(S& state, int direction) {
     const auto& bodies = Access::properties(state);
     auto& v = Access::velocities(state);
     T length = 0;
@@ -272,8 +313,15 @@ class Contacts {
                  sqrt(T(8 * solver_.largest(here_.a) * length)));
 
     bool closing = true;
-    for (Index sweeps = 1000 + 10 * std::ssize(near_); closing && sweeps > 0; --sweeps) {
+    T least_restitution = 0;
+    for (Index sweeps = 1000 + 10 * std::ssize(near_); closing; --sweeps) {
+      if (sweeps <= 0 && least_restitution < T(nearly_elastic)) break;
+      if (sweeps <= 0 && impacts_.size() > most_impacts) {
+        if (least_restitution == 1) return false;
+        break;
+      }
       closing = false;
+      least_restitution = 1;
       for (const Row& row : solver_.rows) {
         const T speed = -Solver::opening(row, v);
         if (speed <= creep_) continue;
@@ -283,6 +331,7 @@ class Contacts {
         Solver::apply(row, impulse, bodies, v);
         record(state.time(), row.contact, speed, impulse, after);
         closing = true;
+        least_restitution = min(least_restitution, restitution(row.contact));
       }
     }
 
@@ -301,6 +350,7 @@ class Contacts {
       if (row.push > 0 && speed > creep_ / 8) record(state.time(), row.contact, speed, row.push, 0);
       if (row.sticks) resting_.push_back(row.contact);
     }
+    return true;
   }
 
   T restitution(const Contact& contact) const {
@@ -330,6 +380,7 @@ class Contacts {
   ContactsIn<S> resting_, near_;
   std::vector<Watched> watched_;
   std::vector<Impact<U>> impacts_;
+  LazyVector<std::array<std::int64_t, 2>, S::dimensions> ids_;  ///< of their bodies
   Snapshot<S> here_, before_;
   Solver solver_, supports_;
   bool unsettled_ = true;

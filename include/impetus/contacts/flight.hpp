@@ -283,7 +283,9 @@ class Flight final : public Detour<S> {
     if (due.kind == Kind::wall) {
       const Contact contact{true, i, due.other};
       const Vector& normal = geometry_->normal(due.other);
-      return {contact, normal, -dot(normal, velocity(i)), extent, clearance(i, contact)};
+      return {contact, normal, -dot(normal, velocity(i)),
+              max(radius(i), T(position(i).cwiseProduct(normal).cwiseAbs().maxCoeff())),
+              clearance(i, contact)};
     }
     const auto& [j, shift] = links_[due.other];
     const Contact contact{false, std::min(i, j), std::max(i, j)};

@@ -113,12 +113,14 @@ class Geometry {
     return (dot(apart, apart) - reach * reach) / (2 * reach);
   }
 
-  /// The size of the numbers whose difference is a gap.
+  /// The size of the numbers whose difference is a gap. How far along a wall it lies plays no part.
   T extent(const Contact& c, const Vectors& q, const Bodies& bodies) const {
     const Vector other = c.wall ? planes_[c.b].point : read_vec<T>(q, c.b);
     T largest = bodies.radius(c.a);
-    for (int axis = 0; axis < dim; ++axis)
-      largest = max(largest, max(abs(q(c.a, axis)), abs(other[axis])));
+    for (int axis = 0; axis < dim; ++axis) {
+      const T share = c.wall ? abs(normal(c.b)[axis]) : T(1);
+      largest = max(largest, T(share * max(abs(q(c.a, axis)), abs(other[axis]))));
+    }
     return largest;
   }
 

@@ -54,11 +54,11 @@ class HardSpheres final : public RootListener<S> {
         report.status = Status::zeno;
         return;
       }
-      const bool finite = contacts_.settle(trajectory.state, trajectory.direction,
-                                           [&](Vectors& a) { trajectory.accelerations(a); });
+      const Status status = contacts_.settle(trajectory.state, trajectory.direction,
+                                             [&](Vectors& a) { trajectory.accelerations(a); });
       trajectory.restart();
-      if (!finite) {
-        report.status = Status::non_finite;
+      if (status != Status::finished) {
+        report.status = status;
         return;
       }
       report_impacts(trajectory, report);
@@ -83,7 +83,7 @@ class HardSpheres final : public RootListener<S> {
  private:
   void report_impacts(Trajectory<S>& trajectory, Report& report) {
     const InPhase reporting(trajectory.phase, Phase::reporting_impact);
-    report.impacts += contacts_.report_impacts();
+    report.impacts += contacts_.report_impacts(trajectory.state);
   }
 
   /// Unless the step has no impact, it restarts the trajectory: at the step's end, or at an impact

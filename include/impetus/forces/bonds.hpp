@@ -12,6 +12,41 @@ struct Bond {
 
 namespace detail {
 
+/// The pairs of a list that have lost a body, by the ids of their ends.
+class LostPairs {
+ public:
+  /// Renumbers a pair, or keeps it and returns false.
+  bool follow(Bond& pair, Index place, const Renumbering& renumbering) {
+    const Lost ids{place, renumbering.id(pair.a), renumbering.id(pair.b)};
+    const std::optional<Bond> found = ids.in(renumbering);
+    found ? void(pair = *found) : lost_.push_back(ids);
+    return found.has_value();
+  }
+
+  /// Calls `restore(place, pair)` for those whose bodies are both back.
+  template <class Restore>
+  void recover(const Renumbering& renumbering, const Restore& restore) {
+    std::erase_if(lost_, [&](const Lost& ids) {
+      const std::optional<Bond> found = ids.in(renumbering);
+      if (found) restore(ids.place, *found);
+      return found.has_value();
+    });
+  }
+
+ private:
+  struct Lost {
+    Index place;
+    std::int64_t a, b;
+
+    std::optional<Bond> in(const Renumbering& renumbering) const {
+      const auto first = renumbering.find(a);
+      const auto second = renumbering.find(b);
+      return first && second ? std::optional(Bond{*first, *second}) : std::nullopt;
+    }
+  };
+  std::vector<Lost> lost_;
+};
+
 template <class Laws>
 struct LawOfBond {
   using Type = Laws;
@@ -30,9 +65,11 @@ template <class Laws>
 struct Bonds : ForceBase {
   using Law = typename detail::LawOfBond<Laws>::Type;
 
-  /// A bond that loses a body keeps its place here, with both ends set to `broken`.
+  /// A bond that loses a body keeps its place here, with both ends set to `broken` until it is
+  /// back.
   std::vector<Bond> list;
   Laws law;  ///< one law, or a `std::vector` with one for each bond
+  detail::LostPairs lost = {};
 
   static constexpr Index broken = std::numeric_limits<Index>::min();
 
@@ -41,8 +78,12 @@ struct Bonds : ForceBase {
   template <class T, int Dim>
   static constexpr bool has_energy = detail::StatesItsEnergy<Law, Pair<T, Dim>>;
 
+  /// In a periodic box, the scratch holds the whole periods that lie between each bond's ends.
   template <class S>
-  void prepare(const S& state) const {
+  auto prepare(const S& state) const {
+    const auto& bodies = detail::properties_of(state);
+    detail::Buffer<typename S::Value> periods(bodies.periodic() ? std::ssize(list) * S::dimensions
+                                                                : 0);
     if constexpr (std::same_as<Law, Laws>) {
       detail::check_law(law, S::dimensions);
     } else {
@@ -51,7 +92,8 @@ struct Bonds : ForceBase {
       }
       for (const Law& each : law) detail::check_law(each, S::dimensions);
     }
-    for (const Bond& bond : list) {
+    for (Index place = 0; place < std::ssize(list); ++place) {
+      const Bond& bond = list[place];
       if (bond.a == broken) continue;
       for (const Index end : {bond.a, bond.b}) {
         detail::require_body("a bond", end, state.size());
@@ -59,14 +101,27 @@ struct Bonds : ForceBase {
       }
       if (bond.a == bond.b) detail::refuse("a bond joins body ", bond.a, " to itself.");
       detail::check_range<Law>(state, state.position(bond.a), state.position(bond.b));
+      for (int axis = 0; axis < S::dimensions && periods.size() > 0; ++axis) {
+        periods[place * S::dimensions + axis] = detail::nearest_periods(
+            typename S::Value(state.position(bond.a)[axis] - state.position(bond.b)[axis]),
+            bodies.box[axis]);
+      }
     }
+    return periods;
   }
 
-  template <class V, class Out>
-  void accelerate(const V& view, Out& out) const {
+  template <class V, class Out, class T = double>
+  void accelerate(const V& view, Out& out, const detail::Buffer<T>& periods = {}) const {
     const auto run = [&](auto periodic) {
       for_each_pair(view, [&](const Law& each, Index i, Index j, Index bond) {
         detail::accelerate_pair<periodic>(each, view, out, i, j, bond);
+        if constexpr (periodic) {
+          using S = typename V::Value;
+          if (periods.size() == 0) return;
+          if (const auto wrong = changed_image(view, i, j, &periods[bond * V::dimensions]);
+              any(wrong)) [[unlikely]]
+            out.sums()(i) = select(wrong, S(detail::unset), out.sums()(i));
+        }
       });
     };
     view.properties().periodic() ? run(std::true_type{}) : run(std::false_type{});
@@ -90,12 +145,33 @@ struct Bonds : ForceBase {
   }
 
   void renumber(const Renumbering& renumbering) {
-    for (Bond& bond : list) {
-      if (bond.a == broken) continue;
-      const auto a = renumbering(bond.a);
-      const auto b = renumbering(bond.b);
-      bond = a && b ? Bond{*a, *b} : Bond{broken, broken};
+    for (Index place = 0; place < std::ssize(list); ++place) {
+      Bond& bond = list[place];
+      if (bond.a != broken && !lost.follow(bond, place, renumbering)) bond = {broken, broken};
     }
+    lost.recover(renumbering, [&](Index place, const Bond& bond) {
+      if (place < std::ssize(list) && list[place].a == broken) list[place] = bond;
+    });
+  }
+
+ private:
+  /// A bond acts between the nearest images, so past half the box it would silently change
+  /// partners. It has just done so if its `periods` have changed and it is still nearly that long;
+  /// no step that resolves it jumps that twentieth of the box. A short one was only moved by whole
+  /// periods.
+  template <class V, class T>
+  IMPETUS_DETAIL_INLINE static auto changed_image(const V& view, Index i, Index j,
+                                                  const T* periods) {
+    using S = typename V::Value;
+    const auto apart = detail::difference(view.position(i), view.position(j));
+    const auto nearest = view.properties().shortest(apart);
+    auto found = S(0) > S(0);
+    detail::for_axes<V::dimensions>([&](int axis) {
+      const S half = S(view.properties().box[axis]) / 2;
+      found = found || (half > S(0) && abs(nearest[axis]) > S(0.9) * half &&
+                        abs(S(apart[axis] - nearest[axis] - S(periods[axis]))) > half);
+    });
+    return found;
   }
 };
 

@@ -18,25 +18,35 @@ struct Noise {
   }
 };
 
-/// Maps the indices of bodies before an edit to those after it. A removed body has none.
+/// Maps the indices of bodies before an edit to those after it. A removed body has none. A force
+/// that keeps its `id` can `find` it again, should an earlier state or a checkpoint bring it back.
 class Renumbering {
  public:
   template <class S>
-  Renumbering(const S& before, const S& after) : indices_(before.size()) {
-    for (Index i = 0, j = 0; i < before.size(); ++i) {
-      while (j < after.size() && after.id(j) < before.id(i)) ++j;
-      indices_[i] = j < after.size() && after.id(j) == before.id(i) ? j : -1;
-    }
+  Renumbering(const S& before, const S& after) : before_(before.size()), after_(after.size()) {
+    for (Index i = 0; i < before.size(); ++i) before_[i] = before.id(i);
+    for (Index i = 0; i < after.size(); ++i) after_[i] = after.id(i);
   }
-  std::optional<Index> operator()(Index before) const {
-    if (before < 0 || before >= indices_.size()) {
+
+  std::optional<Index> operator()(Index before) const { return find(id(before)); }
+
+  std::int64_t id(Index before) const {
+    if (before < 0 || before >= before_.size()) {
       throw std::out_of_range(detail::message("there was no body ", before, " to renumber."));
     }
-    return indices_[before] >= 0 ? std::optional(indices_[before]) : std::nullopt;
+    return before_[before];
+  }
+
+  /// The index after the edit of the body with this id.
+  std::optional<Index> find(std::int64_t id) const {
+    const std::int64_t* const end = after_.data() + after_.size();
+    const std::int64_t* const found = std::lower_bound(after_.data(), end, id);
+    return found != end && *found == id ? std::optional<Index>(found - after_.data())
+                                        : std::nullopt;
   }
 
  private:
-  detail::Buffer<Index> indices_;  ///< -1 for a removed body
+  detail::Buffer<std::int64_t> before_, after_;  ///< the ids, which rise
 };
 
 /// The base of every force. A force is a copyable class with the const member
@@ -47,7 +57,7 @@ class Renumbering {
 ///   that the simulation keeps and passes to `accelerate` as a third argument. Beyond their
 ///   rounding, results must not depend on what earlier calls left there. See `forces/scratch.hpp`;
 /// - `noise(const auto& view)`: its `Noise`, if its traits say that it has any;
-/// - `renumber(const Renumbering&)`: follows its bodies when others are removed;
+/// - `renumber(const Renumbering&)`: follows its bodies when some are removed or come back;
 /// - `for_each_pair(view, visit)`: calls `visit(law, i, j, bond)` for each pair under a central
 /// law;
 /// - `kinetic_energy(view)`: as a `std::optional`, where that is not m v^2 / 2;

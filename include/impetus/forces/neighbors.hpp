@@ -21,6 +21,7 @@ struct Neighbors : ForceBase {
   T cutoff;
   Law law;
   NeighborOptions options;
+  detail::LostPairs lost = {};  ///< of the excluded ones
 
   template <class U, int Dim>
   static constexpr ForceTraits traits{
@@ -104,12 +105,12 @@ struct Neighbors : ForceBase {
   }
 
   void renumber(const Renumbering& renumbering) {
-    std::erase_if(options.exclude, [&](Bond& pair) {
-      const auto a = renumbering(pair.a);
-      const auto b = renumbering(pair.b);
-      if (a && b) pair = {*a, *b};
-      return !(a && b);
-    });
+    std::vector<Bond> kept;
+    for (Bond pair : options.exclude) {
+      if (lost.follow(pair, 0, renumbering)) kept.push_back(pair);
+    }
+    lost.recover(renumbering, [&](Index /*place*/, const Bond& pair) { kept.push_back(pair); });
+    options.exclude = std::move(kept);
   }
 
  private:

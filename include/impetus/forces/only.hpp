@@ -9,6 +9,7 @@ template <ForceLike F>
 struct Only : ForceBase {
   std::vector<Index> bodies;
   F force;
+  std::vector<std::int64_t> lost = {};  ///< the ids of those that were removed
 
   template <class T, int Dim>
   static constexpr ForceTraits traits = detail::traits_of<detail::AsForce<F>, T, Dim>;
@@ -62,11 +63,11 @@ struct Only : ForceBase {
   }
 
   void renumber(const Renumbering& renumbering) {
-    std::vector<Index> kept;
-    for (const Index i : bodies) {
-      if (const auto moved = renumbering(i)) kept.push_back(*moved);
+    for (const Index i : std::exchange(bodies, {})) lost.push_back(renumbering.id(i));
+    for (const std::int64_t id : std::exchange(lost, {})) {
+      const std::optional<Index> found = renumbering.find(id);
+      found ? bodies.push_back(*found) : lost.push_back(id);
     }
-    bodies = std::move(kept);
     detail::renumber(force, renumbering);
   }
 

@@ -7,10 +7,11 @@ namespace impetus {
 /// A central law between one body and a fixed point. `tether` makes it.
 template <class Law, Scalar T = double>
 struct Tether : ForceBase {
-  std::optional<Index> body;  ///< empty once its body has been removed
+  std::optional<Index> body;  ///< empty while its body is removed
   /// The law's `b`: a pinned body at this point, with unit mass and charge and no radius.
   Components<T> anchor;
   Law law;
+  std::optional<std::int64_t> lost = std::nullopt;  ///< the id of a body that was removed
 
   template <class U, int Dim>
   static constexpr ForceTraits traits = detail::law_traits<Law, Pair, U, Dim>;
@@ -45,7 +46,9 @@ struct Tether : ForceBase {
   }
 
   void renumber(const Renumbering& renumbering) {
-    if (body) body = renumbering(*body);
+    if (body) lost = renumbering.id(*body);
+    if (lost) body = renumbering.find(*lost);
+    if (body) lost.reset();
   }
 
  private:

@@ -195,21 +195,41 @@ class Checkpoints {
 
   struct Watch {
     const Checkpoints& owner;
-    C due;
     C spacing;
+    C due;
 
     std::optional<C> next() const { return due; }
+
     template <class Step>
     void observe(const Step& step) {
-      if (!step.reaches(due) || step.ends_at_event()) return;
-      save(owner.path_, owner.sim_);
-      due = step.end() + spacing;
+      if (!step.reaches(due)) return;
+      const auto& trajectory = Access::trajectory(owner.sim_);
+      if (!step.ends_at_event()) {
+        save(owner.path_, owner.sim_);
+      } else if (trajectory.detour != nullptr &&
+                 abs(C(trajectory.engine->time() - due)) >= abs(spacing)) {
+        // One step of a gas may hold the whole run. A copy starts afresh from within it.
+        step.state_at(step.end());
+        save(owner.path_, Sim(owner.sim_));
+      } else {
+        return;
+      }
+      due = multiple_after(step.end(), spacing);
     }
   };
 
   Watch watch(const C& begin, const C& end) const {
     const C spacing = end < begin ? C(-interval_) : interval_;
-    return {*this, begin + spacing, spacing};
+    return {*this, spacing, multiple_after(begin, spacing)};
+  }
+
+  /// The times depend on nothing but the clock, and so not on how a run is split into calls.
+  static C multiple_after(const C& t, const C& spacing) {
+    const C count = floor(C(t / spacing));
+    const C next = (count + 1) * spacing;
+    return (next - t) / spacing > 0
+               ? ((count * spacing - t) / spacing > 0 ? C(count * spacing) : next)
+               : C((count + 2) * spacing);
   }
 
  private:
@@ -250,8 +270,8 @@ void load_checkpoint(const std::filesystem::path& path, Sim& sim) {
   detail::restore(sim, reader);
 }
 
-/// An observer that saves a checkpoint after the first step that passes each `interval` of
-/// simulated time.
+/// An observer that saves a checkpoint after the first step that reaches each multiple of
+/// `interval` in simulated time.
 template <detail::AnyKindOfSimulation Sim>
 auto checkpoint_every(const detail::TimeOf<Sim>& interval, std::filesystem::path path,
                       const Sim& sim) {

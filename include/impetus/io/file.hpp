@@ -73,12 +73,19 @@ class File {
   std::unique_ptr<std::FILE, Close> stream_;
 };
 
-/// Whenever the process dies, the file holds either all of its old content or all of the new.
-inline void replace_file(const std::filesystem::path& path, std::string_view text) {
-  const auto partial = std::filesystem::path(path) += ".partial";
+/// Whenever the process dies, the file holds either all of its old content or all of the new. It
+/// keeps its permissions, and a symbolic link to it stays one. A pipe or a device is simply
+/// written.
+inline void replace_file(std::filesystem::path path, std::string_view text) {
+  namespace fs = std::filesystem;
+  const fs::file_status old = fs::status(path);  // It throws for a loop of links.
+  if (fs::exists(old) && !fs::is_regular_file(old)) return File(path, "wb").write(text);
+  while (fs::is_symlink(path)) path = path.parent_path() / fs::read_symlink(path);
+  const auto partial = fs::path(path) += ".partial";
   try {
     {
       File file(partial, "wb");
+      if (fs::exists(old)) fs::permissions(partial, old.permissions());
       file.write(text);
       file.sync();
     }

@@ -31,7 +31,7 @@ class BoundForce {
   virtual Cloned<BoundForce> clone(Room* rooms) const = 0;
 
   /// Checks the set-up on other bodies, takes them, and returns an engine for them. If it throws,
-  /// nothing has changed. `renumbering` is null unless bodies were removed.
+  /// nothing has changed. `renumbering` is null if the bodies are the same.
   virtual Cloned<Engine<S>> bind(const S& state, const Renumbering* renumbering) = 0;
 
   /// Sets `a` to the accelerations at a trial state.

@@ -52,7 +52,8 @@ struct Report {
           return {"stopped by ", "", ""};
         case Status::non_finite:
           return {"the state or the force is about to become NaN or infinite", nullptr,
-                  " Check the force law there. A fixed step may be too long for a stiff force: "
+                  " Check the force law there, and that no bond spans half a periodic box. A fixed "
+                  "step may be too long for a stiff force: "
                   "shorten it, or use Adaptive."};
         case Status::step_underflow:
           return {

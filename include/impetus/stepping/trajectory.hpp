@@ -161,15 +161,12 @@ class Trajectory {
     for_extensions([&](Extension<S>& each) { each.pause(*this); });
   }
 
-  /// Sets up for any other state. If bodies have been removed, the force follows the others.
+  /// Sets up for any other state. If bodies have come or gone, the force follows its own.
   void set_state(S next) {
     for_extensions([&](Extension<S>& each) { each.check(next); });
-    const Index count = state.size();
-    const bool all_stay =
-        count == 0 || (next.size() >= count && next.id(count - 1) == state.id(count - 1));
-    const std::optional<Renumbering> renumbering =
-        all_stay ? std::nullopt : std::optional(Renumbering(state, next));
-    Cloned<Engine<S>> fresh = force->bind(next, all_stay ? nullptr : &*renumbering);
+    std::optional<Renumbering> renumbering;
+    if (!same_ids(state, next)) renumbering.emplace(state, next);
+    Cloned<Engine<S>> fresh = force->bind(next, renumbering ? &*renumbering : nullptr);
     state = std::move(next);
     set_engine(std::move(fresh));
   }
@@ -201,11 +198,15 @@ class Trajectory {
     for_extensions([&](Extension<S>& each) { each.disturbed(state); });
   }
 
+  static bool same_ids(const S& a, const S& b) {
+    bool same = a.size() == b.size();
+    for (Index i = 0; same && i < a.size(); ++i) same = Access::ids(a)[i] == Access::ids(b)[i];
+    return same;
+  }
+
   /// Whether nothing differs but the time, positions and velocities.
   static bool same_bodies(const S& a, const S& b) {
-    const Index count = a.size();
-    if (Access::properties(a).box != Access::properties(b).box) return false;
-    if (count != b.size() || (count > 0 && a.id(count - 1) != b.id(count - 1))) return false;
+    if (Access::properties(a).box != Access::properties(b).box || !same_ids(a, b)) return false;
     const auto columns = [](const S& s) {
       return Access::properties(s).columns(Access::properties(s));
     };
