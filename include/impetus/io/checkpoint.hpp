@@ -135,7 +135,7 @@ bool same_force(S state, const Parts& parts, const std::vector<typename S::Value
 
 /// At the end of the last step, whatever sample an observer is being shown.
 template <class Sim>
-void save(const std::filesystem::path& path, const Sim& sim) {
+void save_last_step(const std::filesystem::path& path, const Sim& sim) {
   const auto& trajectory = Access::trajectory(sim);
   const auto parts = typed_parts(sim);
   auto state = trajectory.state;
@@ -205,12 +205,12 @@ class Checkpoints {
       if (!step.reaches(due)) return;
       const auto& trajectory = Access::trajectory(owner.sim_);
       if (!step.ends_at_event()) {
-        save(owner.path_, owner.sim_);
+        save_last_step(owner.path_, owner.sim_);
       } else if (trajectory.detour != nullptr &&
                  abs(C(trajectory.engine->time() - due)) >= abs(spacing)) {
         // One step of a gas may hold the whole run. A copy starts afresh from within it.
         step.state_at(step.end());
-        save(owner.path_, Sim(owner.sim_));
+        save_last_step(owner.path_, Sim(owner.sim_));
       } else {
         return;
       }
@@ -250,7 +250,7 @@ void save_checkpoint(const std::filesystem::path& path, const Sim& sim) {
         "save_checkpoint",
         " is not possible during a run. Pass the observer checkpoint_every(interval, path, sim).");
   }
-  detail::save(path, sim);
+  detail::save_last_step(path, sim);
 }
 
 /// Loads a checkpoint into a simulation with the same forces, stepper, events and collisions.
