@@ -60,6 +60,8 @@ inline std::string sections_from_version_1(std::string_view text) {
     } else if (keyword == "step") {
       // Without a fixed step, the controller's history follows the clock's four numbers.
       add(sorted, "\n[clock]\nstep", take_words(rest, control.empty() ? 5 : 4));
+      // Its first five numbers are scales of the whole system. Those of each body start afresh.
+      take_words(rest, 5);
       if (!rest.empty()) add(control, "\nhistory", rest);
     } else if (keyword == "accelerations") {
       add(sorted, "\n[memory]\n", line);

@@ -32,6 +32,35 @@ IMPETUS_DETAIL_INLINE auto magnitude(const L& x) {
   }
 }
 
+/// A length of time or a count, which derivatives share and members do not.
+template <class T>
+using Share = std::conditional_t<is_pack<T>, T, double>;
+
+/// Far below any size that T can resolve, yet with room for a factor of epsilon.
+template <class T>
+inline constexpr double tiny_size =
+    std::same_as<Base<T>, float> ? double{std::numeric_limits<float>::min()} / epsilon<T> : 1e-290;
+
+/// A `double`, a `Share` or a `Measure` as the magnitude of an element.
+template <class Size, class X>
+IMPETUS_DETAIL_INLINE Size as_size(const X& x) {
+  if constexpr (std::same_as<Size, X>) {
+    return x;
+  } else {
+    return Size(static_cast<Lane<Size>>(x));
+  }
+}
+
+/// The largest of the bodies' magnitudes in an element of a field of T.
+template <class T, class Size>
+IMPETUS_DETAIL_INLINE Measure<T> overall(const Size& size) {
+  if constexpr (is_pack<Measure<T>>) {
+    return size;
+  } else {
+    return largest_lane(size);
+  }
+}
+
 /// The largest magnitude so far, among the elements L of fields of T.
 template <class T, class L = T>
 class Largest {
@@ -41,13 +70,7 @@ class Largest {
   IMPETUS_DETAIL_INLINE void add(const L& x) { add_magnitude(magnitude(x)); }
   IMPETUS_DETAIL_INLINE void add_magnitude(const Size& size) { found_ = max(found_, size); }
 
-  IMPETUS_DETAIL_INLINE Measure<T> value() const {
-    if constexpr (is_pack<Measure<T>>) {
-      return found_;
-    } else {
-      return largest_lane(found_);
-    }
-  }
+  IMPETUS_DETAIL_INLINE Measure<T> value() const { return overall<T>(found_); }
 
  private:
   Size found_ = 0;

@@ -227,7 +227,7 @@ class Driver {
       path.revision == revision ? audience.show_until(path.time()) : audience.show_present();
     }
     report.time = static_cast<double>(path.time());
-    report.tolerance = path.engine->tolerance();
+    path.engine->report_tolerance(report);
     return report;
   }
 

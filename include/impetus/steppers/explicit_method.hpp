@@ -1,7 +1,7 @@
 #pragma once
 
 #include <bit>
-#include <impetus/steppers/method.hpp>
+#include <impetus/steppers/body_errors.hpp>
 #include <impetus/steppers/tableau.hpp>
 
 namespace impetus {
@@ -21,7 +21,7 @@ class ExplicitWorker {
   using T = typename Vectors::Value;
   using L = typename Vectors::Element;
   using B = Base<T>;
-  using R = Measure<T>;
+  using Size = SizeOf<L>;
   using Error = StepErrorOf<T>;
   static constexpr int stages = Table.stages;
   static constexpr int last = stages - 1;
@@ -38,10 +38,18 @@ class ExplicitWorker {
   using Memory = std::conditional_t<precise, Carry<Vectors>, NoMemory>;
 
   explicit ExplicitWorker(Index bodies)
-      : k_(make_fields<Vectors, inner>(bodies)), q_(bodies), v_(bodies) {}
+      : k_(make_fields<Vectors, inner>(bodies)), q_(bodies), v_(bodies), bodies_(bodies) {}
 
   template <class Problem, class P>
   IMPETUS_DETAIL_INLINE Error step(Problem& f, const Interval<T>& interval, const P& from, P& to) {
+    LargestErrors<T> errors;
+    step(f, interval, from, to, errors);
+    return errors.largest;
+  }
+
+  template <class Problem, class P, class Errors>
+  IMPETUS_DETAIL_INLINE Error step(Problem& f, const Interval<T>& interval, const P& from, P& to,
+                                   [[maybe_unused]] Errors& errors) {
     const auto& table = table_in<DeriveTableau<Table>, B>();
     const T h = interval.length;
     const Stages<P> k{k_, from, to};
@@ -96,16 +104,7 @@ class ExplicitWorker {
     if constexpr (!velocity_needs_end) f(interval.end, to.q, to.v, to.a);
 
     if constexpr (Table.embedded_order > 0) {
-      if (interval.tolerance > 0) {
-        Error error = estimate<shape.error.q, shape.error.v>(table.error, h, k);
-        if constexpr (coarse_gap(Table) > 0) {
-          const Error coarse =
-              estimate<shape.coarse_error.q, shape.coarse_error.v>(table.coarse_error, h, k);
-          return {sharpened(error.position, coarse.position),
-                  sharpened(error.velocity, coarse.velocity)};
-        }
-        return error;
-      }
+      if (interval.tolerance > 0) estimate(h, k, errors);
     }
     return {};
   }
@@ -179,26 +178,38 @@ class ExplicitWorker {
     return mul_add(L(total), first, sum);
   }
 
-  template <Used Q, Used V, class K>
-  IMPETUS_DETAIL_INLINE Error estimate(const Weights<B, stages>& w, const T& h, const K& k) const {
-    Largest<T, L> position;
-    Largest<T, L> velocity;
-    q_.for_each([&](Index e) {
-      position.add(balanced<Q>(w.q, w.q_sum, k, e));
-      velocity.add(balanced<V>(w.v, w.v_sum, k, e));
+  template <class K, class Errors>
+  IMPETUS_DETAIL_INLINE void estimate(const T& h, const K& k, Errors& errors) const {
+    const auto& table = table_in<DeriveTableau<Table>, B>();
+    const Size length = magnitude(L(h));
+    for_blocks<Vectors>(bodies_, [&](Index block) {
+      const auto size = [&]<Used U>(const std::array<B, stages>& w, const B& total) {
+        return largest_axis<Vectors::dimensions>(
+            [&](int axis) { return balanced<U>(w, total, k, axis * q_.blocks() + block); });
+      };
+      const auto& fine = table.error;
+      Size position = size.template operator()<shape.error.q>(fine.q, fine.q_sum);
+      Size velocity = size.template operator()<shape.error.v>(fine.v, fine.v_sum);
+      if constexpr (coarse_gap(Table) > 0) {
+        const auto& coarse = table.coarse_error;
+        position = sharpened(
+            position, size.template operator()<shape.coarse_error.q>(coarse.q, coarse.q_sum));
+        velocity = sharpened(
+            velocity, size.template operator()<shape.coarse_error.v>(coarse.v, coarse.v_sum));
+      }
+      errors.set_block(block, Size(length * length * position), Size(length * velocity));
     });
-    const R length = measure(h);
-    return {length * length * position.value(), length * velocity.value()};
   }
 
   /// Hairer's rule: fine^2 / sqrt(fine^2 + coarse^2 / 100).
-  static R sharpened(const R& fine, const R& coarse) {
-    const R ratio = coarse / select(fine == R(0), R(1), fine);
-    return fine / sqrt(R(1 + 0.01 * ratio * ratio));
+  static Size sharpened(const Size& fine, const Size& coarse) {
+    const Size ratio = coarse / select(fine == Size(0), Size(10), Size(10 * fine));
+    return fine / sqrt(Size(1 + ratio * ratio));
   }
 
   std::array<Vectors, inner> k_;
   Vectors q_, v_;
+  Index bodies_;
 };
 
 }  // namespace detail

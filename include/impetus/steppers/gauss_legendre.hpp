@@ -1,7 +1,7 @@
 #pragma once
 
+#include <impetus/steppers/body_errors.hpp>
 #include <impetus/steppers/gauss_table.hpp>
-#include <impetus/steppers/method.hpp>
 
 namespace impetus {
 namespace detail {
@@ -14,7 +14,9 @@ class GaussWorker {
   using W = Wide<T>;
   using R = Measure<T>;
   using Error = StepErrorOf<T>;
+  using Size = SizeOf<T>;
   using Table = GaussTable<Base<T>>;
+  using Nodes = typename Table::Nodes;
   static constexpr int dim = Vectors::dimensions;
   static constexpr int stages = Table::stages;
   static constexpr int width = std::min(lanes<T>, stages);
@@ -56,25 +58,35 @@ class GaussWorker {
         q_(impulses_),
         v_(impulses_),
         a_(bodies),
+        between_(bodies),
+        changes_(bodies),
+        weights_(bodies),
         single_(make_fields<Vectors, 3>(bodies)) {}
 
   template <class Problem, class P>
   IMPETUS_DETAIL_INLINE Error step(Problem& f, const Interval<T>& interval, const P& from, P& to) {
+    LargestErrors<T> errors;
+    errors.largest.converged = step(f, interval, from, to, errors).converged;
+    return errors.largest;
+  }
+
+  template <class Problem, class P, class Errors>
+  IMPETUS_DETAIL_INLINE Error step(Problem& f, const Interval<T>& interval, const P& from, P& to,
+                                   Errors& errors) {
     // A few packs stay in registers, if they are local.
     std::conditional_t<Vectors::tiny, GaussWorker, GaussWorker&> self = *this;
     self.predict(interval.length, from);
-    const Iteration result = self.iterate(f, interval, from);
-    Error error = self.finish(f, interval, from, to);
-    error.velocity += result.residual;
-    error.converged = result.converged;
-    return error;
+    self.weigh(interval, from, errors);
+    const Ending ending = self.iterate(f, interval, from);
+    if (interval.tolerance > 0) self.look_between(f, interval, from);
+    self.finish(f, interval, from, to);
+    if (interval.tolerance > 0) self.estimate(interval.length, from, to, ending, errors);
+    return {.converged = ending != Ending::failed};
   }
 
  private:
-  struct Iteration {
-    bool converged;
-    R residual;  ///< the error left in a velocity
-  };
+  /// How an iteration ended. If it `stalled`, its last changes are left as errors.
+  enum class Ending : std::uint8_t { converged, stalled, failed };
 
   static const Table& table() { return table_in<DeriveGauss, Base<T>>(); }
 
@@ -123,6 +135,15 @@ class GaussWorker {
   }
 
   template <class Body>
+  IMPETUS_DETAIL_INLINE void for_bodies(Body&& body) const {
+    if constexpr (Vectors::tiny) {
+      for_axes<Vectors::capacity>(body);
+    } else {
+      for (Index i = 0; i < bodies_; ++i) body(i);
+    }
+  }
+
+  template <class Body>
   IMPETUS_DETAIL_INLINE static void for_groups(Body&& body) {
     if constexpr (groups <= 2) {
       for_axes<groups>(body);
@@ -135,8 +156,8 @@ class GaussWorker {
   IMPETUS_DETAIL_INLINE void predict(const T& h, const P& from) {
     const T& rate = from.memory.rate;
     for_groups([&](int group) {
-      const W weight = load(table().b, group) * W(h);
-      const W u = load(table().c, group) * W(h * rate);
+      const W weight = load(table().gauss.b, group) * W(h);
+      const W u = load(table().gauss.c, group) * W(h * rate);
       const W u2 = u * u;
       for_components([&](Index i, int axis) {
         const auto term = [&](int k) { return of_stage(from.memory.onward, i, axis, k); };
@@ -148,10 +169,11 @@ class GaussWorker {
     });
   }
 
-  /// Sets `a_` to the accelerations of a group of stages.
+  /// Sets `a_` to the accelerations at a group of nodes.
   template <class Problem>
-  IMPETUS_DETAIL_INLINE void evaluate(Problem& f, const Interval<T>& interval, int group) {
-    const auto time = [&](int lane) { return interval.at(table().c[group * width + lane]); };
+  IMPETUS_DETAIL_INLINE void evaluate(Problem& f, const Interval<T>& interval, const Nodes& nodes,
+                                      int group) {
+    const auto time = [&](int lane) { return interval.at(nodes.c[group * width + lane]); };
     if constexpr (width == 1) {
       f(time(0), q_[group], v_[group], a_);
     } else {
@@ -160,7 +182,7 @@ class GaussWorker {
       if constexpr (Problem::traits.accepts_packs) {
         if (always_packs || f.packs_pay()) {
           if constexpr (std::same_as<T, Time<T>>) {
-            return f(mul_add(load(table().c, group), W(interval.length), W(interval.begin)),
+            return f(mul_add(load(nodes.c, group), W(interval.length), W(interval.begin)),
                      q_[group], v_[group], a_);
           } else {
             return f(W::generate(time), q_[group], v_[group], a_);
@@ -188,75 +210,142 @@ class GaussWorker {
         [&](Index i, int axis) { a_(i, axis) = select(chosen, W(a(i, axis)), a_(i, axis)); });
   }
 
-  /// Evaluates every stage once, and returns the largest change of an impulse.
+  /// Sets `q_` and `v_` to the nodes, from the present impulses.
   template <class Problem, class P>
-  IMPETUS_DETAIL_INLINE R sweep(Problem& f, const Interval<T>& interval, const P& from) {
-    const W h = interval.length;
+  IMPETUS_DETAIL_INLINE void place(const Nodes& nodes, const W& h, const P& from) {
     for_groups([&](int group) {
       for_components([&](Index i, int axis) {
         const W v = from.v(i, axis);
-        const W mean = product(table().eta, group, i, axis, load(table().c, group) * v);
+        const W mean = product(nodes.eta, group, i, axis, load(nodes.c, group) * v);
         q_[group](i, axis) = W(from.q(i, axis)) + mul_add(h, mean, W(from.memory.q(i, axis)));
         if constexpr (Problem::uses_velocity) {
-          v_[group](i, axis) = v + product(table().mu, group, i, axis, W(from.memory.v(i, axis)));
+          v_[group](i, axis) = v + product(nodes.mu, group, i, axis, W(from.memory.v(i, axis)));
         }
       });
     });
-    Largest<T, W> change;
+  }
+
+  IMPETUS_DETAIL_INLINE static Size size_of(const Vectors& field, Index i) {
+    return largest_axis<dim>([&](int axis) { return field(i, axis); });
+  }
+
+  /// The change of an impulse that the rounding of a body's own state may cause.
+  template <class P>
+  IMPETUS_DETAIL_INLINE static Size rounding(const Size& h, const P& from, Index i) {
+    return as_size<Size>(64 * epsilon<T>) *
+           (size_of(from.v, i) + h * size_of(from.a, i) + size_of(from.q, i) / h);
+  }
+
+  /// Each body's changes count in units of its own allowed error, or at a fixed step of its
+  /// rounding.
+  template <class P, class Errors>
+  IMPETUS_DETAIL_INLINE void weigh(const Interval<T>& interval, const P& from,
+                                   [[maybe_unused]] const Errors& errors) {
+    const Size h = magnitude(interval.length);
+    const Size tolerance = as_size<Size>(interval.tolerance);
+    for_bodies([&](Index i) {
+      Size unit = tolerance * h * size_of(from.a, i);
+      if (interval.tolerance == 0) {
+        unit = rounding(h, from, i);
+      } else if constexpr (std::same_as<Errors, LargestErrors<T>>) {
+        unit += tolerance * size_of(from.v, i);
+      } else {
+        unit += errors.allowed(i);
+      }
+      weights_(i) = 1 / (unit + as_size<Size>(tiny_size<T>));
+    });
+  }
+
+  /// Evaluates every stage once, and returns the largest weighted change of an impulse.
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE R sweep(Problem& f, const Interval<T>& interval, const P& from) {
+    const W h = interval.length;
+    place<Problem>(table().gauss, h, from);
+    Largest<T, W> largest;
     for_groups([&](int group) {
-      evaluate(f, interval, group);
-      const W weight = load(table().b, group) * h;
-      for_components([&](Index i, int axis) {
-        const W impulse = weight * a_(i, axis);
-        change.add(impulse - impulses_[group](i, axis));
-        impulses_[group](i, axis) = impulse;
+      evaluate(f, interval, table().gauss, group);
+      const W weight = load(table().gauss.b, group) * h;
+      for_bodies([&](Index i) {
+        const SizeOf<W> change = largest_axis<dim>([&](int axis) {
+          const W impulse = weight * a_(i, axis);
+          return W(impulse - std::exchange(impulses_[group](i, axis), impulse));
+        });
+        changes_(i) = group == 0 ? change : max(changes_(i), change);
+        largest.add_magnitude(change * SizeOf<W>(weights_(i)));
       });
     });
-    return change.value();
+    return largest.value();
   }
 
   /// Sweeps until the tolerance is met, or at a fixed step until only rounding is left.
   template <class Problem, class P>
-  IMPETUS_DETAIL_INLINE Iteration iterate(Problem& f, const Interval<T>& interval, const P& from) {
-    using L = typename Vectors::Element;
-    Largest<T, L> speed;
-    Largest<T, L> reach;
-    from.q.for_each([&](Index e) {
-      speed.add_magnitude(magnitude(from.v[e]) + magnitude(L(L(interval.length) * from.a[e])));
-      reach.add(from.q[e]);
-    });
-    const R enough = interval.tolerance * speed.value() / 100;
-    const R rounding = 64 * epsilon<T> * (speed.value() + reach.value() / measure(interval.length));
-    const int most_sweeps = (interval.tolerance > 0 ? 1 : 4) * std::max(24, Limits<T>::digits / 2);
+  IMPETUS_DETAIL_INLINE Ending iterate(Problem& f, const Interval<T>& interval, const P& from) {
+    const bool adapts = interval.tolerance > 0;
+    const R enough = adapts ? 0.01 : 0;
+    const int most_sweeps = (adapts ? 1 : 4) * std::max(24, Limits<T>::digits / 2);
+    // An iteration may pause on its way. Only at a fixed step would no estimate notice.
+    const int patience = adapts ? 2 : 8;
 
     R first = 0;
     R last = 0;
-    auto done = R(0) > R(0);
-    R residual = 0;
+    R least = std::numeric_limits<double>::infinity();
+    int idle = 0;
+    auto converged = R(0) > R(0);
+    auto done = converged;
     for (int count = 0; count < most_sweeps; ++count) {
       const R change = sweep(f, interval, from);
       if (count == 0) first = change;
       // The next change would be smaller by about the same factor as this one.
-      done = done || change * change <= enough * max(last, change);
-      if (all(done)) return {true, residual};
-      if (count > 0) {
-        const auto stalls = !done && change >= last && change <= rounding + 64 * epsilon<T> * first;
-        residual = select(stalls, change, residual);
-        done = done || stalls;
-        if (all(done)) return {true, residual};
+      converged = converged || change * (change / max(last, R(change + 1e-290))) <= enough;
+      if (all(converged)) return Ending::converged;
+      done = done || converged || (R(count) > R(0) && change >= last && change <= R(1));
+      idle = any(!done && change < least) ? 0 : idle + 1;
+      if (idle >= patience || 2 * count >= most_sweeps) {
+        const auto [left, noise] = change_and_noise(interval, from);
+        // A force that is not finite is the driver's to report.
+        if (!all(left <= R(std::numeric_limits<double>::max())))
+          return any(last > first) ? Ending::failed : Ending::converged;
+        done = done || left <= noise;
       }
-      // A force that is not finite is the driver's to report.
-      if (!all(change <= R(std::numeric_limits<double>::max()))) return {!any(last > first), 0};
-      last = change;
+      if (all(done)) return Ending::stalled;
+      least = min(least, change);
+      if (all(change <= R(std::numeric_limits<double>::max()))) last = change;
     }
-    return {false, 0};
+    return Ending::failed;
   }
 
-  /// Sums the step. Its error is estimated from how the stages' polynomial misses the force at both
-  /// ends, a term of degree 8, extrapolated to degree 16 at the rate at which the terms fall.
+  /// The last sweep's largest change, and that which any body's rounding may cause in another.
+  template <class P>
+  IMPETUS_DETAIL_INLINE std::pair<R, R> change_and_noise(const Interval<T>& interval,
+                                                         const P& from) const {
+    Largest<T, W> change;
+    Largest<T, W> noise;
+    for_bodies([&](Index i) {
+      change.add_magnitude(changes_(i));
+      noise.add_magnitude(rounding(magnitude(interval.length), from, i) +
+                          as_size<SizeOf<W>>(64 * epsilon<T>) * largest_axis<dim>([&](int axis) {
+                            return impulses_[groups / 2](i, axis);
+                          }));
+    });
+    return {change.value(), noise.value()};
+  }
+
+  /// Sums the force at the inner nodes of Lobatto's rule.
   template <class Problem, class P>
-  IMPETUS_DETAIL_INLINE Error finish(Problem& f, const Interval<T>& interval, const P& from,
-                                     P& to) {
+  IMPETUS_DETAIL_INLINE void look_between(Problem& f, const Interval<T>& interval, const P& from) {
+    place<Problem>(table().lobatto, W(interval.length), from);
+    for_groups([&](int group) {
+      evaluate(f, interval, table().lobatto, group);
+      const W weight = load(table().lobatto.b, group);
+      for_components([&](Index i, int axis) {
+        between_(i, axis) = mul_add(weight, a_(i, axis), group == 0 ? W(0) : between_(i, axis));
+      });
+    });
+  }
+
+  /// Sums the step.
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE void finish(Problem& f, const Interval<T>& interval, const P& from, P& to) {
     const T h = interval.length;
     for_components([&](Index i, int axis) {
       for_groups([&](int group) {
@@ -272,21 +361,46 @@ class GaussWorker {
     });
     to.memory.rate = 1 / h;
     f(interval.end, to.q, to.v, to.a);
-    if (interval.tolerance == 0) return {};
+  }
 
-    Largest<T> worst;
-    for_components([&](Index i, int axis) {
-      using M = decltype(magnitude(h));
-      const auto size = [&](int which) { return magnitude(sum(i, axis, which)); };
-      const M miss = max(magnitude(T(h * from.a(i, axis) - sum(i, axis, Table::at_begin))),
-                         magnitude(T(h * to.a(i, axis) - sum(i, axis, Table::at_end))));
-      const M least = miss + Limits<M>::min();
-      const M overall = miss / (size(Table::first) + size(Table::second) + least);
-      // Where the force has a kink the last terms hardly fall, though the first ones do.
-      const M lately = miss / (size(Table::fifth) + size(Table::sixth) + least);
-      worst.add_magnitude(M(miss * max(overall, M(lately * lately * lately * lately))));
+  /// The larger of two estimates. One is how the stages' polynomial misses the force at both ends,
+  /// a term of degree 8, extrapolated to degree 16 at the rate at which the terms fall. A small
+  /// jump hides behind that term. But Gauss's and Lobatto's nodes alternate, so their sums differ
+  /// by about its error wherever it lies.
+  template <class P, class Errors>
+  IMPETUS_DETAIL_INLINE void estimate(const T& h, const P& from, const P& to, Ending ending,
+                                      Errors& errors) const {
+    for_bodies([&](Index i) {
+      Size worst = 0;
+      for_axes<dim>([&](int axis) {
+        const auto size = [&](int which) { return magnitude(sum(i, axis, which)); };
+        const T begin = h * from.a(i, axis);
+        const T end = h * to.a(i, axis);
+        const Size last_place = as_size<Size>(epsilon<T>) * (magnitude(begin) + magnitude(end));
+        const Size miss = max(magnitude(T(begin - sum(i, axis, Table::at_begin))),
+                              magnitude(T(end - sum(i, axis, Table::at_end))));
+        // Under a constant force all terms are a few last places, and tell of no rate.
+        const Size least = miss + 256 * last_place + Limits<Size>::min();
+        const Size throughout = miss / (size(Table::first) + size(Table::second) + least);
+        // Where the force has a kink the last terms hardly fall, though the first ones do.
+        const Size lately = miss / (size(Table::fifth) + size(Table::sixth) + least);
+        const T lobatto = h * sum_between(i, axis) + (begin + end) / Table::per_end_weight;
+        worst = max(worst, Size(miss * max(throughout, Size(lately * lately * lately * lately))));
+        worst =
+            max(worst, Size(magnitude(T(lobatto - sum(i, axis, Table::kick))) - 8 * last_place));
+      });
+      const Size position = worst * magnitude(h) / 4;
+      if (ending == Ending::stalled) worst += as_size<Size>(overall<T>(changes_(i)));
+      errors.set(i, position, worst);
     });
-    return {worst.value() * measure(h) / 4, worst.value()};
+  }
+
+  IMPETUS_DETAIL_INLINE T sum_between(Index i, int axis) const {
+    if constexpr (width > 1) {
+      return sum_of_lanes(between_(i, axis));
+    } else {
+      return between_(i, axis);
+    }
   }
 
   /// An entry of the summary, which `finish` keeps in place of the stages' positions.
@@ -300,7 +414,9 @@ class GaussWorker {
 
   Index bodies_;
   Stages impulses_, q_, v_;
-  Group a_;
+  Group a_, between_;
+  Field<SizeOf<W>, 1, Vectors::capacity> changes_;  ///< of each body's impulses, in the last sweep
+  Sizes<Vectors> weights_;
   std::array<Vectors, 3> single_;  ///< q, v and a of one stage, for a force that takes no packs
 };
 

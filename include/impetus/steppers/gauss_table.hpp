@@ -21,8 +21,19 @@ struct GaussTable {
   /// the stages' accelerations: its values at the step's ends, and four Legendre coefficients.
   enum Sum : std::uint8_t { kick, drift, at_begin, at_end, first, second, fifth, sixth };
 
-  alignas(64) Lanes c{}, b{};
-  alignas(64) Matrix eta{}, mu{}, summary{};
+  /// Points of the collocation polynomial, with their weights in a quadrature.
+  struct Nodes {
+    alignas(64) Lanes c{}, b{};
+    alignas(64) Matrix eta{}, mu{};
+  };
+
+  Nodes gauss;
+  /// The inner nodes of Lobatto's rule of the same order, which lie between the stages. The eighth
+  /// lane and any repeated ones have no weight.
+  Nodes lobatto;
+  static constexpr int per_end_weight = 72;  ///< n (n - 1) for that rule's n = 9 nodes
+
+  alignas(64) Matrix summary{};
   /// Lane k: h times the coefficient of u^k in that polynomial, at u steps past the end.
   alignas(64) Matrix onward{};
 };
@@ -42,41 +53,79 @@ struct DeriveGauss {
     };
 
     GaussTable<T> table;
+    auto& gauss = table.gauss;
     T rest = 0.5;
     for (int i = 0; i < stages / 2; ++i) {
-      table.c[i] = on_grid(c[i], 0.5);
-      table.c[stages - 1 - i] = 1 - table.c[i];
-      table.b[i] = table.b[stages - 1 - i] = i == stages / 2 - 1 ? rest : on_grid(b[i], 0.125);
-      rest -= table.b[i];
+      gauss.c[i] = on_grid(c[i], 0.5);
+      gauss.c[stages - 1 - i] = 1 - gauss.c[i];
+      gauss.b[i] = gauss.b[stages - 1 - i] = i == stages / 2 - 1 ? rest : on_grid(b[i], 0.125);
+      rest -= gauss.b[i];
     }
     for (int i = 0; i < stages; ++i) {
       for (int j = 0; j <= i; ++j) {
         W squared(0);
         for (int k = 0; k < stages; ++k) squared = squared + a[j][k] * a[k][i];
-        table.eta[i][j] = on_grid(squared / b[i], 0.75);
-        table.eta[j][i] = table.eta[i][j] + (table.c[i] - table.c[j]);
-        table.mu[j][i] = i == j ? T(0.5) : static_cast<T>(a[i][j] / b[j]);
-        table.mu[i][j] = 1 - table.mu[j][i];
+        gauss.eta[i][j] = on_grid(squared / b[i], 0.75);
+        gauss.eta[j][i] = gauss.eta[i][j] + (gauss.c[i] - gauss.c[j]);
+        gauss.mu[j][i] = i == j ? T(0.5) : static_cast<T>(a[i][j] / b[j]);
+        gauss.mu[i][j] = 1 - gauss.mu[j][i];
       }
       add_polynomial(table, i, c[i]);
     }
+    add_lobatto(table.lobatto, c, b, a);
     for (int i = 0; i < stages; ++i) {
-      table.c[stages + i] = table.c[i];
-      table.b[stages + i] = table.b[i];
-      for (auto* matrix : {&table.eta, &table.mu, &table.summary, &table.onward}) {
+      gauss.c[stages + i] = gauss.c[i];
+      gauss.b[stages + i] = gauss.b[i];
+      table.lobatto.c[stages + i] = table.lobatto.c[i];
+      for (auto* matrix : {&gauss.eta, &gauss.mu, &table.lobatto.eta, &table.lobatto.mu,
+                           &table.summary, &table.onward}) {
         for (auto& lanes : *matrix) lanes[stages + i] = lanes[i];
       }
     }
     return table;
   }
 
+  /// P_n(2x - 1), for n up to 8.
+  template <class W>
+  static constexpr Row<W, stages + 1> legendre(const W& node) {
+    const W x = W(2) * node - W(1);
+    Row<W, stages + 1> p{W(1), x};
+    for (int n = 2; n <= stages; ++n)
+      p[n] = (W(2 * n - 1) * x * p[n - 1] - W(n - 1) * p[n - 2]) / W(n);
+    return p;
+  }
+
+  /// The velocity at x is the integral of the polynomial through the accelerations, and the
+  /// position is that of the one through the stages' velocities. (2n + 1) P_n has the integral
+  /// (P_(n+1) - P_(n-1)) / 2.
+  template <class Nodes, class W>
+  static constexpr void add_lobatto(Nodes& nodes, const Row<W, stages>& c, const Row<W, stages>& b,
+                                    const std::array<Row<W, stages>, stages>& a) {
+    using T = typename decltype(nodes.c)::value_type;
+    std::array<Row<W, stages + 1>, stages> at_stage{};
+    for (int j = 0; j < stages; ++j) at_stage[j] = legendre(c[j]);
+    for (int k = 0; k < stages; ++k) {
+      const W lower = lobatto_nodes[k < 4 ? k : k < 7 ? 6 - k : 3].value<W>();
+      const W x = k < 4 ? lower : W(W(1) - lower);
+      const auto p = legendre(x);
+      nodes.c[k] = static_cast<T>(x);
+      nodes.b[k] =
+          k == 7 ? T(0) : static_cast<T>(W(1) / (W(GaussTable<T>::per_end_weight) * p[8] * p[8]));
+      Row<W, stages> eta{};
+      for (int j = 0; j < stages; ++j) {
+        W mu = x;
+        for (int n = 1; n < stages; ++n) mu = mu + at_stage[j][n] * (p[n + 1] - p[n - 1]) * W(0.5);
+        nodes.mu[j][k] = static_cast<T>(mu);
+        for (int m = 0; m < stages; ++m) eta[m] = eta[m] + mu * b[j] * a[j][m];
+      }
+      for (int m = 0; m < stages; ++m) nodes.eta[m][k] = static_cast<T>(eta[m] / b[m]);
+    }
+  }
+
   /// Legendre coefficient n of the polynomial is (2n + 1) sum_j P_n(2 c_j - 1) b_j k_j.
   template <class W, class T>
   static constexpr void add_polynomial(GaussTable<T>& table, int j, const W& node) {
-    const W x = W(2) * node - W(1);
-    Row<W, stages> p{W(1), x};
-    for (int n = 2; n < stages; ++n)
-      p[n] = (W(2 * n - 1) * x * p[n - 1] - W(n - 1) * p[n - 2]) / W(n);
+    auto p = legendre(node);
     W at_begin(0);
     Row<W, stages> onward{};
     for (int n = 0; n < stages; ++n) {
@@ -93,7 +142,7 @@ struct DeriveGauss {
       table.summary[j][k] = static_cast<T>(sums[k]);
       table.onward[j][k] = static_cast<T>(onward[k]);
     }
-    table.summary[j][GaussTable<T>::drift] = 1 - table.c[j];
+    table.summary[j][GaussTable<T>::drift] = 1 - table.gauss.c[j];
   }
 };
 

@@ -1,10 +1,12 @@
 #pragma once
 
 #include <impetus/steppers/choice.hpp>
+#include <impetus/stepping/body_scales.hpp>
 #include <impetus/stepping/controller.hpp>
-#include <impetus/stepping/extension.hpp>
+#include <impetus/stepping/force_probe.hpp>
 #include <impetus/stepping/noise_monitor.hpp>
 #include <impetus/stepping/settings.hpp>
+#include <impetus/stepping/stall_watch.hpp>
 
 namespace impetus::detail {
 
@@ -21,6 +23,7 @@ class Engine {
   /// A time that all members share.
   using Shared = Lane<C>;
   using R = Measure<T>;
+  using U = Share<T>;
   using Flags = decltype(C() < C());
   using Vectors = VectorsFor<S>;
   static constexpr bool members = is_pack<T>;
@@ -32,8 +35,7 @@ class Engine {
         order(method_order),
         inlines(inlined),
         settings_(settings),
-        controller_({settings.tolerance, settings.position_tolerance, settings.velocity_tolerance},
-                    error_order),
+        controller_(error_order),
         wanted_(settings.first_step) {}
   virtual ~Engine() = default;
   virtual Cloned<Engine> clone(Room* rooms) const = 0;
@@ -43,6 +45,12 @@ class Engine {
   bool inlines;  ///< the force, and so may round otherwise than `BoundForce` does
 
   double tolerance() const { return settings_.tolerance; }
+  /// Ends a call's account of its accuracy.
+  void report_tolerance(Report& report) {
+    report.requested_tolerance = settings_.requested;
+    report.tolerance = settings_.step > 0 ? 0 : std::max(settings_.tolerance, take_loosest());
+  }
+
   /// The two ends of the last step.
   const C& begin() const { return span_.begin; }
   const C& time() const { return span_.end; }
@@ -75,9 +83,9 @@ class Engine {
  protected:
   /// A step that the method has tried.
   struct Trial {
-    StepErrorOf<T> error;
-    Magnitudes<R> end;
+    R excess;  ///< the worst body's error over what it is allowed
     Flags finite;
+    bool converged;
   };
 
   /// The ends of the last step.
@@ -91,10 +99,14 @@ class Engine {
   /// Evaluates the force for the first step, and forgets that memory too. Says whether all is
   /// finite.
   virtual Flags evaluate_start(const Context<S>& context, const C& t, Report& report) = 0;
-  /// The magnitudes at `time()`, with the whole acceleration in place of its change.
   virtual Magnitudes<R> present_magnitudes() const = 0;
   /// Steps from the point `present_` to the other one.
   virtual Trial attempt(const Context<S>& context, const Interval<T>& interval, Report& report) = 0;
+  /// Tells the probe of the present point, for a step of this length.
+  virtual void describe(typename ForceProbe<S>::Site& site, const U& length) const = 0;
+  /// These two are those of `BodyScales`, at the present point.
+  virtual void take_noise(const Sizes<Vectors>& noise, const Flags& which, const U& length) = 0;
+  virtual double take_loosest() = 0;
   /// Copies the present point over the other one, for those members.
   virtual void hold_back(const Flags& which) = 0;
 
@@ -145,14 +157,40 @@ class Engine {
     }
   }
 
-  Status run_adaptive(const Context<S>& context, const StepRequest<Shared>& request,
-                      Report& report) {
-    const Status status = as_kernel<T>([&] { return adapt(context, request, report); });
+  static U measured(const C& x) {
+    if constexpr (members) {
+      return x;
+    } else {
+      return static_cast<double>(x);
+    }
+  }
+
+  Tolerances tolerances() const {
+    return {settings_.tolerance, settings_.position_tolerance, settings_.velocity_tolerance};
+  }
+  StepTimes<U> times_of(const U& length) const {
+    return {length, longest_, U(measured(abs(time())) * epsilon<T>)};
+  }
+
+  /// The estimate of a step's error that noise may cause, over the blur of a velocity. The methods'
+  /// weights amplify it by up to 3, and one measure of it is often 3 times too low.
+  double noise_gain() const { return 8 / controller_.aim(); }
+
+  Status run_adaptive(const Context<S>& context, const StepRequest<Shared>& request, Report& report,
+                      ForceProbe<S>& probe) {
+    const Status status = as_kernel<T>([&] { return adapt(context, request, report, probe); });
     if constexpr (members) {
       span_.end = request.target;  // Those that failed are of no more account.
       if (any(going_)) return Status::finished;
     }
     return status;
+  }
+
+  /// The first lines of the section on each body's scales.
+  void archive_stalls(Archive& ar) {
+    ar.line("longest");
+    ar(longest_);
+    stalls_.archive(ar);
   }
 
   /// All that the next step reads here. Returns whether the method has more.
@@ -178,7 +216,7 @@ class Engine {
       ar.line("tolerance");
       ar(tolerance);
       ar.require(tolerance > 0 && tolerance < 1, "its tolerance is out of range");
-      if (ar.reading()) set_tolerance(tolerance);
+      settings_.tolerance = tolerance;
       noise_.archive(ar);
       if (started()) controller_.archive(ar);
     }
@@ -191,6 +229,7 @@ class Engine {
   FixedClock<Shared> grid_;
   Flags going_ = C(0) == C(0);
   Controller<T> controller_;
+  U longest_ = 0;  ///< of the steps that were tried
   // What a sample needs of the last adaptive step.
   C begin_carry_ = 0;
   C last_length_ = 0;
@@ -203,13 +242,6 @@ class Engine {
   }
 
   // A `Measure` has a lane for each member, or for each derivative. Derivatives share their steps.
-  static auto measured(const C& x) {
-    if constexpr (members) {
-      return x;
-    } else {
-      return static_cast<double>(x);
-    }
-  }
   static C for_each_step(const R& x) {
     if constexpr (members) {
       return x;
@@ -247,17 +279,17 @@ class Engine {
     grid_ = {now, request.direction * settings_.step, 0};
     clock_ = {};
     if constexpr (Adapts) {
-      const Magnitudes<R> start = present_magnitudes();
-      controller_.restart(start);
+      controller_.restart();
       const C guess = for_each_step(
-          controller_.first_step(start, static_cast<double>(abs(Shared(request.target - now)))));
+          controller_.first_step(present_magnitudes(), settings_.tolerance,
+                                 static_cast<double>(abs(Shared(request.target - now)))));
       wanted_ = select(wanted_ == 0, max(guess, C(1024 * shortest(now))), wanted_);
     }
     return true;
   }
 
   IMPETUS_DETAIL_INLINE Status adapt(const Context<S>& context, const StepRequest<Shared> request,
-                                     Report& report) {
+                                     Report& report, ForceProbe<S>& probe) {
     Flags moving = members ? going_ : C(0) == C(0);
     // Ends the run of those that fail, and says whether that leaves none.
     const auto all_fail = [&](const Flags& failing) {
@@ -281,22 +313,23 @@ class Engine {
       if constexpr (members)
         step = {select(moving, step.end, now), select(moving, step.length, 0), step.lands};
       const C length = abs(step.length);
+      longest_ = max(longest_, measured(length));
+      if (const Flags due = stalls_.is_due(measured(wanted_), moving); any(due)) {
+        if (all_fail(measure_noise(context, probe, step.length, due))) return Status::noisy_force;
+      }
       const Trial trial = attempt(
           context,
           {now,
            request.meets_jump ? select(step.lands, C(request.template landing_time<T>()), step.end)
                               : step.end,
-           static_cast<T>(step.length), controller_.tolerance()},
+           static_cast<T>(step.length), settings_.tolerance},
           report);
       const Flags usable = trial.finite && step.end * 0 == 0;
-      R excess = select(lanes_of(usable && (trial.error.converged ? moving : !moving)),
-                        controller_.excess(trial.error, trial.end, measured(length), measured(now)),
-                        R(unset));
-      // From rest, a first motion has no scale but its own, which no short step can beat.
-      if (any(excess > R(1))) {
-        const C far = is_finite(request.target) ? request.target : Shared(1);
-        excess = select(controller_.at_rest() && lanes_of(length < 1024 * time_slack(now, far)),
-                        min(excess, R(1)), excess);
+      R excess =
+          select(lanes_of(usable && (trial.converged ? moving : !moving)), trial.excess, R(unset));
+      if (const Flags failed = moving && !throughout(excess < R(1)); any(failed && usable)) {
+        if (all_fail(chatters(context, probe, request, step.length, failed && usable, excess)))
+          return Status::noisy_force;
       }
       const Flags good = moving && throughout(excess <= R(1));
       if (const Flags bad = moving && !good; any(bad)) {
@@ -308,7 +341,7 @@ class Engine {
         wanted_ = select(bad, shorter, wanted_);
         if (!any(good)) continue;
       }
-      accept(context, step, trial, excess, members ? good : C(0) == C(0));
+      accept(context, step, excess, members ? good : C(0) == C(0));
       moving = moving && !(good && step.lands);
       if (++report.steps >= request.steps || !any(moving)) return Status::finished;
       if constexpr (!members) {
@@ -318,7 +351,7 @@ class Engine {
   }
 
   IMPETUS_DETAIL_INLINE void accept(const Context<S>& context, const PlannedStep<C>& step,
-                                    const Trial& trial, const R& excess, const Flags& good) {
+                                    const R& excess, const Flags& good) {
     const C length = abs(step.length);
     const Flags shortened = good && length < wanted_ * C(0.99);
     controller_.break_trend(lanes_of(shortened));
@@ -330,14 +363,84 @@ class Engine {
       if (context.force.traits.noisy && !shortened && wanted_ < settings_.max_step)
         noise_.note(measured(length), present_magnitudes());
     }
-    const C factor = for_each_step(controller_.accept(excess, trial.end, measured(length),
-                                                      measured(step.end), lanes_of(good)));
+    stalls_.note_step(measured(length), good);
+    if constexpr (!members) stalls_.note_recovery(measured(length));
+    const C factor = for_each_step(controller_.accept(excess, measured(length), lanes_of(good)));
     const C next = length * factor;
     wanted_ = select(good, select(shortened && factor > 1, max(wanted_, next), next), wanted_);
     begin_carry_ = clock_.carry;
     last_length_ = step.length;
     clock_.carry = select(good, clock_.carry_after(time(), step), clock_.carry);
     span_ = {time(), select(good, step.end, time())};
+  }
+
+  void aim_probe(const Context<S>& context, ForceProbe<S>& probe, const C& length) {
+    context.force.begin_sample();
+    probe.site.time = time();
+    probe.site.length = length;
+    describe(probe.site, measured(abs(length)));
+    probe.measure_rounding(context, stalls_.probes());
+  }
+
+  /// Gives the bodies of those members floors for their noise, where it would hold the steps back.
+  /// Returns the members that must run alone to tell stairs from ripples.
+  IMPETUS_DETAIL_COLD Flags measure_noise(const Context<S>& context, ForceProbe<S>& probe,
+                                          const C& length, const Flags& which) {
+    const auto matters = [&](const R& weight) {
+      return !throughout(weight * noise_gain() <= R(1));
+    };
+    aim_probe(context, probe, length);
+    const R rounding = probe.worst_of(probe.rounding).first;
+    Flags noisy = matters(rounding);
+    Flags unsure = !(C(0) == C(0));
+    // A force that says it is noisy has its own account.
+    if (!context.force.traits.noisy) {
+      probe.measure_stairs(context);
+      const auto [stairs, body] = probe.worst_of(probe.stairs);
+      unsure = which && matters(stairs) && !throughout(stairs <= 64 * rounding);
+      if constexpr (!members) {
+        if (std::exchange(unsure, false) && probe.has_stairs(context, body)) {
+          probe.rounding.for_each(
+              [&](Index b) { probe.rounding[b] = max(probe.rounding[b], probe.stairs[b]); });
+          noisy = true;
+        }
+      }
+    }
+    if constexpr (members) {
+      probe.rounding.for_each(
+          [&](Index b) { probe.rounding[b] = select(noisy, probe.rounding[b], T(0)); });
+    } else if (!noisy) {
+      probe.rounding.fill(0);
+    }
+    take_noise(probe.rounding, which, measured(abs(length)));
+    stalls_.note_probe(measured(wanted_), which, noisy);
+    return unsure;
+  }
+
+  /// Looks into a failed step. It lowers the excess of one that is as short as rounding allows and
+  /// crosses a jump. It returns the members whose steps cross jumps without end, or may.
+  IMPETUS_DETAIL_NOINLINE Flags chatters(const Context<S>& context, ForceProbe<S>& probe,
+                                         const StepRequest<Shared>& request, const C& length,
+                                         const Flags& failed, R& excess) {
+    const U h = measured(abs(length));
+    const U pace = stalls_.take_pace(failed);
+    const double patience = std::max(1e8, static_cast<double>(settings_.max_steps));
+    const U remaining = measured(abs(C(request.target - time())));
+    const Flags hopeless = remaining * 0 == U(0) && remaining > pace * patience;
+    if constexpr (members) {
+      return hopeless;
+    } else {
+      const double finest = std::max(measured(shortest(time())), 4 * epsilon<C> * longest_);
+      const bool at_finest = std::min(h, measured(wanted_)) <= finest;
+      // A jump's error falls in proportion to the step, so this is about the step that would pass.
+      const double passing = h * std::min(1.0, least_of(R(1 / excess)));
+      if (!at_finest && !(hopeless && !(pace > 64 * passing))) return false;
+      aim_probe(context, probe, length);
+      if (!probe.meets_jump(context, 2)) return false;
+      if (!at_finest || !any(excess > R(0)) || !stalls_.may_cross(h)) return true;
+      excess = min(excess, R(1));
+      return false;
+    }
   }
 
   /// Where noise has slowed the steps, it loosens a tolerance that the user did not name.
@@ -348,21 +451,18 @@ class Engine {
       sample(context, time(), Access::positions(here), Access::velocities(here), nullptr);
       return context.force.noise(here);
     };
-    if (!noise_.has_slowed(chosen_for.bodies, controller_, settings_.may_loosen ? 2 : 20, noise))
+    if (!noise_.has_slowed(chosen_for.bodies, controller_, settings_.tolerance,
+                           settings_.may_loosen ? 2 : 20, noise))
       return true;
-    if (settings_.may_loosen) set_tolerance(std::min(100 * settings_.tolerance, 1e-2));
+    if (settings_.may_loosen) settings_.tolerance = std::min(100 * settings_.tolerance, 1e-2);
     return settings_.may_loosen;
-  }
-
-  void set_tolerance(double tolerance) {
-    settings_.tolerance = tolerance;
-    controller_.set_tolerance(tolerance);
   }
 
   int direction_ = 0;  ///< 0 until the present point has its accelerations
   AdaptiveClock<C> clock_;
   C wanted_;  ///< the length of the next adaptive step
   NoiseMonitor noise_;
+  StallWatch<U> stalls_;
 };
 
 }  // namespace impetus::detail

@@ -22,6 +22,7 @@ class MethodEngine final : public Engine<S> {
   using typename Base::Span;
   using typename Base::T;
   using typename Base::Trial;
+  using typename Base::U;
   using typename Base::Vectors;
   using Error = StepErrorOf<T>;
   using Worker = typename M::template Worker<Fields>;
@@ -38,6 +39,15 @@ class MethodEngine final : public Engine<S> {
   }();
   static constexpr bool dense =
       !Fixed && requires(Worker& worker, P& point) { worker.interpolate(T(), T(), point, point); };
+  /// Whether the method tells each body's error.
+  static constexpr bool by_body =
+      Adapts && requires(Worker& worker, Posed& f, const Interval<T>& interval, P& point,
+                         BodyErrors<Fields>& errors) {
+        worker.step(f, interval, std::as_const(point), point, errors);
+      };
+  struct Unused {
+    explicit Unused(const auto&... /*arguments*/) {}
+  };
   /// Whether fixed steps are taken on local copies, which stay in registers from step to step.
   static constexpr bool in_registers = inlines_force<Fields, Posed::traits> && !Adapts;
 
@@ -49,7 +59,9 @@ class MethodEngine final : public Engine<S> {
       : Base(settings, situation, M::order, error_order, inlines_force<Fields, Posed::traits>),
         worker_(for_worker...),
         blank_(situation.bodies),
-        points_{P(situation.bodies), P(situation.bodies), P(situation.bodies)} {}
+        points_{P(situation.bodies), P(situation.bodies), P(situation.bodies)},
+        scales_(situation.bodies, Adapts ? this->noise_gain() : 0),
+        probe_(situation.bodies) {}
 
   Cloned<Base> clone(Room* rooms) const override { return clone_of<Base>(*this, rooms); }
 
@@ -60,7 +72,7 @@ class MethodEngine final : public Engine<S> {
     if constexpr (Fixed) {
       if (!Adapts || settings_.step > 0) return run_fixed(context, request, report);
     }
-    if constexpr (Adapts) return this->run_adaptive(context, request, report);
+    if constexpr (Adapts) return this->run_adaptive(context, request, report, probe_);
   }
 
   void sample(const Context<S>& context, const C& t, Vectors& q, Vectors& v, Vectors* a) override {
@@ -87,10 +99,14 @@ class MethodEngine final : public Engine<S> {
     ar.line("order");
     ar(saved);
     // A stepper may choose another method in another build. It then starts afresh from the state.
-    if (saved != M::order || !this->archive_steps(ar)) return;
+    if (saved != M::order) return;
+    const bool started = this->archive_steps(ar);
+    const bool has_scales = archive_scales(ar);
+    if (!started) return;
     ar.require(ar.section("memory"), "it has no memory of its method");
     ar.line("accelerations");
     ar(present().a);
+    if (!has_scales) restart_scales();
     ar.line("memory");
     if constexpr (can_archive) {
       present().memory.archive(ar);
@@ -107,6 +123,22 @@ class MethodEngine final : public Engine<S> {
   /// The trial during a step, and after it the step's start.
   P& other() { return points_[1 - present_]; }
   P& spare() { return points_[2]; }
+
+  /// A file of version 1 has none.
+  bool archive_scales([[maybe_unused]] Archive& ar) {
+    if constexpr (Adapts) {
+      if (settings_.step == 0 && ar.section("scales")) {
+        this->archive_stalls(ar);
+        scales_.archive(present_, ar);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  void restart_scales() {
+    if constexpr (Adapts) scales_.restart(present_, present(), this->tolerances());
+  }
 
   /// Zero times a finite number is zero, and times any other is NaN.
   IMPETUS_DETAIL_INLINE static Flags finite(const P& point) {
@@ -133,13 +165,33 @@ class MethodEngine final : public Engine<S> {
     Posed f(context, Purpose::step);
     f(t, point.q, point.v, point.a);
     report.force_evaluations += f.evaluations;
+    restart_scales();
     return finite(point);
   }
 
   Magnitudes<R> present_magnitudes() const override {
-    if constexpr (Adapts)
-      return magnitudes(points_[present_], [](Index) { return typename Fields::Element(0); });
+    if constexpr (Adapts) return magnitudes(points_[present_]);
     return {};
+  }
+
+  void describe([[maybe_unused]] typename ForceProbe<S>::Site& site,
+                [[maybe_unused]] const U& length) const override {
+    if constexpr (Adapts) {
+      site.q.assign(points_[present_].q, bodies());
+      site.v.assign(points_[present_].v, bodies());
+      site.a.assign(points_[present_].a, bodies());
+      scales_.describe(present_, this->tolerances(), length, site);
+    }
+  }
+
+  void take_noise([[maybe_unused]] const Sizes<Vectors>& noise, [[maybe_unused]] const Flags& which,
+                  [[maybe_unused]] const U& length) override {
+    if constexpr (Adapts) scales_.take_noise(present_, noise, which, this->times_of(length));
+  }
+
+  double take_loosest() override {
+    if constexpr (Adapts && !members) return scales_.take_loosest(present_, this->longest_);
+    return 0;
   }
 
   /// Every step and sample is taken by one compiled function, so no observer can change a rounding.
@@ -147,7 +199,14 @@ class MethodEngine final : public Engine<S> {
              P& to, std::int64_t& evaluations) {
     return as_kernel<T>([&]() -> Error {
       Posed f(context, purpose);
-      const auto [position, velocity, converged] = worker_.step(f, interval, from, to);
+      const auto [position, velocity, converged] = [&] {
+        if constexpr (by_body) {
+          BodyErrors<Fields> errors = scales_.errors(&from == &points_[0] ? 0 : 1);
+          return worker_.step(f, interval, from, to, errors);
+        } else {
+          return worker_.step(f, interval, from, to);
+        }
+      }();
       evaluations += f.evaluations;
       return {position, velocity, converged};
     });
@@ -162,7 +221,10 @@ class MethodEngine final : public Engine<S> {
       const Error error =
           step(context, Purpose::step, interval, from, to, report.force_evaluations);
       return as_kernel<T>([&]() -> Trial {
-        return {error, magnitudes(to, [&](Index e) { return from.a[e]; }), finite(to)};
+        const U length = Base::measured(abs(static_cast<C>(interval.length)));
+        return {scales_.template judge<by_body>(present_, from, to, error, this->tolerances(),
+                                                this->times_of(length)),
+                finite(to), error.converged};
       });
     }
     return {};
@@ -174,6 +236,7 @@ class MethodEngine final : public Engine<S> {
         to.for_each([&](Index e) { to[e] = select(which, from[e], to[e]); });
       };
       for (const auto field : {&P::q, &P::v, &P::a}) hold(other().*field, present().*field);
+      scales_.hold_back(present_, which);
       if constexpr (!std::same_as<Memory, NoMemory>) {
         hold(other().memory.q, present().memory.q);
         hold(other().memory.v, present().memory.v);
@@ -278,6 +341,8 @@ class MethodEngine final : public Engine<S> {
   Worker worker_;
   [[no_unique_address]] Memory blank_;
   std::array<P, 3> points_;
+  [[no_unique_address]] std::conditional_t<Adapts, BodyScales<Fields>, Unused> scales_;
+  [[no_unique_address]] std::conditional_t<Adapts, ForceProbe<S>, Unused> probe_;
   bool prepared_ = false;  ///< whether the dense output is that of the last step
 };
 

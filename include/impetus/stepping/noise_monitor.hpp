@@ -14,7 +14,7 @@ class NoiseMonitor {
   /// Records a step of length h, with the largest velocity and acceleration at its end.
   void note(double h, const Magnitudes<double>& end) {
     speed_ = std::max(speed_, end.v);
-    acceleration_ = std::max(acceleration_, end.a_change);
+    acceleration_ = std::max(acceleration_, end.a);
     covered_ += h;
     ++steps_;
   }
@@ -22,17 +22,16 @@ class NoiseMonitor {
   /// Whether a whole run of steps has been `patience` times shorter than smooth motion would need,
   /// and `noise()` is large enough to be the cause.
   template <class Controller, class GetNoise>
-  bool has_slowed(Index bodies, const Controller& controller, double patience,
+  bool has_slowed(Index bodies, const Controller& controller, double tolerance, double patience,
                   const GetNoise& noise) {
     if (steps_ < std::max<Index>(50, 50'000 / std::max<Index>(bodies, 1))) return false;
     const NoiseMonitor run = std::exchange(*this, {});
     const double mean = run.covered_ / static_cast<double>(run.steps_);
     if (patience * mean >=
-        controller.first_step({.v = run.speed_, .a_change = run.acceleration_}, 0))
+        controller.first_step({.v = run.speed_, .a = run.acceleration_}, tolerance, 0))
       return false;
     const Noise found = noise();
-    return 100 * mean * (found.jump + found.relative * run.acceleration_) >
-           controller.tolerance() * run.speed_;
+    return 100 * mean * (found.jump + found.relative * run.acceleration_) > tolerance * run.speed_;
   }
 
   void archive(auto& ar) {

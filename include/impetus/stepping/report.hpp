@@ -32,8 +32,13 @@ struct Report {
   std::int64_t impacts = 0;
   /// The event that stopped the run, or that accumulated: the number that `on` returned.
   std::optional<Index> stopped_by = std::nullopt;
-  /// The tolerance at the end, or 0 at a fixed step. A default one is loosened for a noisy force.
+  /// The loosest tolerance that a step of this call kept, or 0 at a fixed step.
   double tolerance = 0;
+  /// The one that the stepper was given, or its default.
+  double requested_tolerance = 0;
+
+  /// Whether noise or rounding in the force put the requested tolerance out of reach.
+  bool loosened() const { return tolerance > requested_tolerance; }
 
   bool ok() const { return status == Status::finished || status == Status::stopped; }
 
@@ -76,10 +81,12 @@ struct Report {
           return {"the function of an event varies too fast to search", nullptr,
                   " Make `when` smooth, or shorten the step or max_step."};
         case Status::noisy_force:
-          return {
-              "the force jumps too often for this tolerance", nullptr,
-              " Loosen the tolerance or leave it out, take a fixed step with VelocityVerlet, or "
-              "use a law that fades to zero at its cutoff."};
+          return {"the force jumps too often for this tolerance", nullptr,
+                  " If it chatters, as friction by the sign of a velocity does at rest, smooth it "
+                  "or stop "
+                  "it with an event. Otherwise loosen the tolerance or leave it out, take a fixed "
+                  "step with VelocityVerlet, or "
+                  "use a law that fades to zero at its cutoff."};
       }
       return {"finished", nullptr, ""};
     }();
@@ -88,6 +95,10 @@ struct Report {
       detail::append(text, {"event ", *stopped_by, words.after});
     if (words.after != nullptr && !stopped_by) detail::append(text, {"an impact", words.after});
     detail::append(text, {" at t = ", time, " after ", steps, " steps.", words.advice});
+    if (loosened()) {
+      detail::append(text, {" Noise, jumps or rounding in the force loosened the tolerance from ",
+                            requested_tolerance, " to ", tolerance, "."});
+    }
     return text;
   }
 };

@@ -9,6 +9,7 @@ template <class C>
 struct StepSettings {
   C step = 0;  ///< 0 where the step adapts
   double tolerance = 0;
+  double requested = 0;  ///< the tolerance before any loosening
   double position_tolerance = 0;
   double velocity_tolerance = 0;
   C first_step = 0;  ///< 0 to have it guessed
@@ -29,6 +30,7 @@ StepSettings<Time<T>> adaptive_settings(const S& stepper) {
       .max_steps = stepper.max_steps,
       .may_loosen = !stepper.tolerance};
   require_positive("tolerance", settings.tolerance);
+  settings.requested = settings.tolerance;
   // A high-order estimate overstates the error, so a tolerance a little below epsilon still helps.
   if (settings.tolerance < epsilon<T> / 100 || settings.tolerance >= 1) {
     refuse("tolerance is ", settings.tolerance, ", but for this scalar type must be from ",

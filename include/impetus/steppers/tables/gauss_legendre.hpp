@@ -81,4 +81,10 @@ inline constexpr RungeKuttaTable<8> gauss_legendre{
         "0.1111905172266872352721779972131204422151",
         "0.0506142681451881295762656771549810950577"}};
 
+/// The first half of the seven inner nodes of Lobatto's rule, where the derivative of P_8(2x - 1)
+/// is 0.
+inline constexpr std::array<Coefficient, 4> lobatto_nodes{
+    "0.05012100229426992134382737779083102097426", "0.1614068602446311232770572864543287746445",
+    "0.3184412680869109206446239656456703934897", "0.5"};
+
 }  // namespace impetus::detail

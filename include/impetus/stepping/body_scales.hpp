@@ -1,0 +1,301 @@
+#pragma once
+
+#include <impetus/state/archive.hpp>
+#include <impetus/steppers/body_errors.hpp>
+
+// What the tolerance allows each body.
+namespace impetus::detail {
+
+struct Tolerances {
+  double relative = 0;
+  double position = 0;
+  double velocity = 0;
+};
+
+/// The times that bear on a step's allowance, as `Shares`.
+template <class U>
+struct StepTimes {
+  U length;
+  U longest;  ///< of the steps tried since the start, this one included
+  U clock;    ///< the time's last place
+};
+
+/// Each body's own scale of motion, which neither the origin nor another body changes.
+///
+/// The scale is the lesser of the body's recent speed and its swing: the velocity that the force
+/// has lately given it. So a moon is judged by its orbit, and not by the speed of its planet. Its
+/// scale of length follows, as the distance that this velocity covers while the force turns it.
+template <class Vectors>
+class BodyScales {
+  using T = typename Vectors::Value;
+  using R = Measure<T>;
+  using U = Share<T>;
+  using Column = Sizes<Vectors>;
+  using Z = typename Column::Element;
+  static constexpr int dim = Vectors::dimensions;
+
+ public:
+  /// What is known of each body at one end of a step.
+  struct Record {
+    explicit Record(Index bodies) {
+      for (const auto column : columns) this->*column = Column(bodies);
+    }
+    Column speed, pull;  ///< peaks that fade
+    Column swing;
+    Column allowed;                     ///< the error of velocity, in the step that ended here
+    Column reach, top_pull, top_scale;  ///< peaks that stay
+    /// Above 0 from a time without any force, until the force has stopped growing.
+    Column youth;
+    Column slack;  ///< the worst error that the floors have let pass in this call
+    R fastest = 0;
+    R strongest = 0;
+
+    static constexpr std::array columns{&Record::speed,     &Record::pull,  &Record::swing,
+                                        &Record::allowed,   &Record::reach, &Record::top_pull,
+                                        &Record::top_scale, &Record::youth, &Record::slack};
+  };
+
+  /// `noise_gain` is the estimate, for each unit of time, that one unit of noise may be allowed.
+  IMPETUS_DETAIL_COLD BodyScales(Index bodies, double noise_gain)
+      : bodies_(bodies),
+        noise_gain_(noise_gain),
+        records_{Record(bodies), Record(bodies)},
+        position_error_(bodies),
+        velocity_error_(bodies),
+        noise_(bodies),
+        noise_share_(bodies) {}
+
+  /// For a step from that end.
+  BodyErrors<Vectors> errors(int end) {
+    return {records_[end].allowed, position_error_, velocity_error_};
+  }
+
+  /// Takes the scales from a new start. What rounding depends on is kept.
+  template <class P>
+  void restart(int end, const P& point, const Tolerances& tolerances) {
+    Record& now = records_[end];
+    Z fastest = 0;
+    Z strongest = 0;
+    for_blocks<Vectors>(bodies_, [&](Index b) {
+      now.speed[b] = size_of(point.v, b);
+      now.pull[b] = now.top_pull[b] = size_of(point.a, b);
+      now.swing[b] = 0;
+      now.reach[b] = max(now.reach[b], size_of(point.q, b));
+      now.youth[b] = select(now.pull[b] == Z(0), Z(young), now.youth[b]);
+      now.allowed[b] =
+          constant(rounding(tolerances)) * now.speed[b] + constant(tolerances.velocity);
+      fastest = max(fastest, now.speed[b]);
+      strongest = max(strongest, now.pull[b]);
+    });
+    now.fastest = overall<T>(fastest);
+    now.strongest = overall<T>(strongest);
+  }
+
+  /// Makes the record of a step's other end, and returns the largest of the bodies' errors over
+  /// what each is allowed. `whole` is the error of a method that tells none for each body.
+  template <bool ByBody, class P>
+  IMPETUS_DETAIL_INLINE R judge(int begin, const P& from, const P& to, const StepErrorOf<T>& whole,
+                                const Tolerances& tolerances, const StepTimes<U>& times) {
+    const Record& last = records_[begin];
+    Record& next = records_[1 - begin];
+    const Z h = constant(times.length);
+    const Z tolerance = constant(tolerances.relative);
+    // A force that sets in has no scale but its own growth, which no short step can beat. It is
+    // resolved to the rounding of the fastest body, or to that of the time at which it sets in.
+    const Z young_floor =
+        constant(R(epsilon<T> * (last.fastest + R(times.length) * last.strongest)));
+    const Z young_time = constant(U(64 * max(times.clock, U(epsilon<Time<T>> * times.longest))));
+    Z worst = 0, fastest = 0, strongest = 0, widest = 0, loosest = 0;
+    for_blocks<Vectors>(bodies_, [&](Index b) {
+      const Z pull_now = size_of(to.a, b);
+      const Z change = largest_axis<dim>([&](int axis) {
+        return typename Vectors::Element(to.a.element(b, axis) - from.a.element(b, axis));
+      });
+      const Z place = size_of(to.q, b);
+      const Z speed = max(size_of(to.v, b), faded(last.speed[b]));
+      const Z pull = max(pull_now, faded(last.pull[b]));
+      const Z per_pull = Z(1) / (pull + constant(tiny));
+      // The swing is forgotten as the force turns. On a circle it is about 4 times the speed.
+      const Z swing = without_dust(mul_add(h, pull, last.swing[b]) * (1 - change * per_pull / 4));
+      const Z scale = min(speed, swing);
+      const Z top_scale = max(scale, last.top_scale[b]);
+      const auto is_young = last.youth[b] > Z(0);
+
+      Z floor = mul_add(constant(rounding(tolerances)), speed,
+                        select(is_young, mul_add(young_time, change, young_floor), Z(0)));
+      const Z excused = floor + constant(tolerances.velocity);
+      Z lost = ByBody ? velocity_error_[b] : Z(0);
+      if (noisy_) {
+        const Z noise = h * noise_at(b, pull);
+        floor += noise_floor(noise, top_scale, times.longest);
+        lost = max(lost, noise);
+      }
+      const Z relative = max(Z(tolerance * scale), floor);
+      const Z velocity = relative + constant(tolerances.velocity);
+      const Z position =
+          mul_add(relative, max(h, Z(scale * per_pull)), constant(tolerances.position));
+      if constexpr (ByBody) {
+        worst = max(worst, max(Z(velocity_error_[b] / (velocity + constant(tiny))),
+                               Z(position_error_[b] / (position + constant(tiny)))));
+      } else {
+        // Such an error may be any body's, and may hold the rounding of its position.
+        loosest = max(loosest, mul_add(tolerance, speed, velocity));
+        widest = max(widest, mul_add(tolerance, place, position));
+      }
+
+      next.speed[b] = speed;
+      next.pull[b] = pull;
+      next.swing[b] = swing;
+      next.allowed[b] = velocity;
+      next.reach[b] = max(place, last.reach[b]);
+      next.top_pull[b] = max(pull_now, last.top_pull[b]);
+      next.top_scale[b] = top_scale;
+      next.youth[b] = select(
+          is_young, select(pull_now >= last.top_pull[b], Z(young), Z(last.youth[b] - 1)), Z(0));
+      next.slack[b] = max(last.slack[b], Z(lost - excused));
+      fastest = max(fastest, speed);
+      strongest = max(strongest, pull);
+    });
+    next.fastest = overall<T>(fastest);
+    next.strongest = overall<T>(strongest);
+    if constexpr (ByBody) return overall<T>(worst);
+    return max(R(whole.velocity / (overall<T>(loosest) + tiny)),
+               R(whole.position / (overall<T>(widest) + tiny)));
+  }
+
+  /// Copies that end's record over the other one, for those members of an ensemble.
+  template <class Flags>
+  void hold_back(int end, const Flags& which) {
+    const Record& from = records_[end];
+    Record& to = records_[1 - end];
+    for (const auto column : Record::columns) {
+      for_blocks<Vectors>(bodies_, [&](Index b) {
+        (to.*column)[b] = select(which, (from.*column)[b], (to.*column)[b]);
+      });
+    }
+    to.fastest = select(which, from.fastest, to.fastest);
+    to.strongest = select(which, from.strongest, to.strongest);
+  }
+
+  /// Gives a probe the scales at that end, for a step of this length.
+  template <class Site>
+  void describe(int end, const Tolerances& tolerances, const U& length, Site& site) const {
+    using Size = SizeOf<T>;
+    const Record& now = records_[end];
+    for (Index i = 0; i < bodies_; ++i) {
+      const Size scale = min(now.speed(i), now.swing(i)) + constant<Size>(length) * now.pull(i);
+      site.reach(i) = now.reach(i);
+      site.speed(i) = max(now.speed(i), now.top_scale(i));
+      site.pull(i) = now.pull(i);
+      site.allowed(i) = constant<Size>(tolerances.relative) * scale +
+                        constant<Size>(rounding(tolerances)) * now.speed(i) +
+                        constant<Size>(tolerances.velocity + tiny);
+    }
+  }
+
+  /// Takes a new measure of the noise, where `which` holds. One draw may be low by chance, so the
+  /// last one fades.
+  template <class All, class Flags>
+  void take_noise(int end, const All& noise, const Flags& which, const StepTimes<U>& times) {
+    using Size = SizeOf<T>;
+    Record& now = records_[end];
+    R farthest = 0;
+    for (Index i = 0; i < bodies_; ++i) {
+      const Size level = max(Size(noise(i)), Size(noise_at(i, now.pull(i)) * constant<Size>(0.7)));
+      const Size share = min(Size(level / (now.pull(i) + constant<Size>(tiny))), Size(1 << 20));
+      noise_(i) = select(which, level, noise_(i));
+      noise_share_(i) = select(which, share, noise_share_(i));
+      farthest = max(farthest, overall<T>(now.reach(i)));
+    }
+    last_place_ = select(which, R(epsilon<T> * farthest), last_place_);
+    noisy_ = false;
+    for_blocks<Vectors>(bodies_, [&](Index b) {
+      const Z floor = noise_floor(constant(times.length) * noise_at(b, now.pull[b]),
+                                  now.top_scale[b], times.longest);
+      now.allowed[b] = select(which, max(now.allowed[b], floor), now.allowed[b]);
+      noisy_ = noisy_ || any(noise_[b] > Z(0));
+    });
+  }
+
+  /// The loosest relative error that the floors have let pass since this was last asked. A body
+  /// whose whole motion is rounding has none: it lies still to its last places.
+  double take_loosest(int end, const U& longest) {
+    Record& now = records_[end];
+    Z loosest = 0;
+    for_blocks<Vectors>(bodies_, [&](Index b) {
+      const Z top = now.top_scale[b];
+      const auto still =
+          top * constant(longest) <= constant(R(1024 * last_place_)) && top < 1024 * now.slack[b];
+      loosest = max(loosest, select(still, Z(0), Z(now.slack[b] / (top + constant(tiny)))));
+      now.slack[b] = 0;
+    });
+    const R all_lanes = overall<T>(loosest);
+    return std::min(1.0, -least_of(R(-all_lanes)));
+  }
+
+  void archive(int end, Archive& ar) {
+    Record& now = records_[end];
+    ar.line("overall");
+    ar(now.fastest, now.strongest, last_place_, noisy_);
+    for (Index i = 0; i < bodies_; ++i) {
+      ar.line("body");
+      for (const auto column : Record::columns) {
+        if (column != &Record::slack) ar((now.*column)(i));
+      }
+      ar(noise_(i), noise_share_(i));
+    }
+  }
+
+ private:
+  /// The steps for which a young body's force may fail to grow.
+  static constexpr int young = 3;
+  /// Keeps a division finite, far below any scale that the scalar can resolve.
+  static constexpr double tiny = tiny_size<T>;
+
+  /// No step is asked to beat the rounding of a velocity, unless the tolerance does.
+  static double rounding(const Tolerances& tolerances) {
+    return std::min(tolerances.relative, epsilon<T>);
+  }
+
+  template <class To = Z, class From>
+  IMPETUS_DETAIL_INLINE static To constant(const From& x) {
+    return as_size<To>(x);
+  }
+
+  IMPETUS_DETAIL_INLINE static Z size_of(const Vectors& field, Index b) {
+    return largest_axis<dim>([&](int axis) { return field.element(b, axis); });
+  }
+
+  /// Subnormal numbers are slow, and would never fade to zero.
+  IMPETUS_DETAIL_INLINE static Z without_dust(const Z& x) {
+    return select(x > constant(tiny), x, Z(0));
+  }
+  /// A peak fades slowly, so that it does not collapse where an oscillation passes zero.
+  IMPETUS_DETAIL_INLINE static Z faded(const Z& peak) {
+    return without_dust(peak * constant(0.75));
+  }
+
+  /// Noise falls with the force, as after a close encounter. It is that of a block or of a body.
+  template <class Size>
+  IMPETUS_DETAIL_INLINE Size noise_at(Index k, const Size& pull) const {
+    return min(read<Size>(noise_, k), Size(read<Size>(noise_share_, k) * pull));
+  }
+
+  /// What is allowed for a velocity that noise blurs by `blur`. It stays far below the body's
+  /// motion, or else moves it by a thousand last places, so it is no excuse for a plunge into a
+  /// singularity.
+  IMPETUS_DETAIL_INLINE Z noise_floor(const Z& blur, const Z& top_scale, const U& longest) const {
+    const Z most = max(Z(top_scale * constant(1e-4)), constant(R(1024 * last_place_ / R(longest))));
+    return min(Z(constant(noise_gain_) * blur), most);
+  }
+
+  Index bodies_;
+  double noise_gain_;
+  std::array<Record, 2> records_;
+  Column position_error_, velocity_error_;
+  Column noise_, noise_share_;  ///< as it was measured, and over the pull at that time
+  R last_place_ = 0;            ///< of the farthest body
+  bool noisy_ = false;
+};
+
+}  // namespace impetus::detail
