@@ -212,6 +212,15 @@ class ExplicitWorker {
   Index bodies_;
 };
 
+/// Half the sum of the sizes of the estimate's weights, which is near their norm.
+template <const auto& Table>
+constexpr double noise_gain_of() {
+  const auto& error = compiled_table<DeriveTableau<Table>, double>.error;
+  double sum = 0;
+  for (int j = 0; j < Table.stages; ++j) sum += std::max({error.q[j], -error.q[j], error.v[j], -error.v[j]});
+  return sum / 2;
+}
+
 }  // namespace detail
 
 /// The method of a `RungeKuttaTable` or a `NystromTable`, which must be a `constexpr` variable.
@@ -222,6 +231,7 @@ struct ExplicitMethod {
   static constexpr int error_order = Table.embedded_order > 0
                                          ? Table.embedded_order + detail::coarse_gap(Table) + 1
                                          : 0;
+  static constexpr double noise_gain = detail::noise_gain_of<Table>();
   static constexpr bool takes_members = true;
   static constexpr bool accepts_velocity = detail::accepts_velocity(Table);
 

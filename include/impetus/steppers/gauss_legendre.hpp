@@ -77,8 +77,8 @@ class GaussWorker {
     std::conditional_t<Vectors::tiny, GaussWorker, GaussWorker&> self = *this;
     self.predict(interval.length, from);
     self.weigh(interval, from, errors);
-    const Ending ending = self.iterate(f, interval, from);
-    if (interval.tolerance > 0) self.look_between(f, interval, from);
+    const Ending ending = self.iterate(f, interval, from, errors);
+    if (interval.tolerance > 0 && !errors.smooth()) self.look_between(f, interval, from);
     self.finish(f, interval, from, to);
     if (interval.tolerance > 0) self.estimate(interval.length, from, to, ending, errors);
     return {.converged = ending != Ending::failed};
@@ -236,6 +236,13 @@ class GaussWorker {
            (size_of(from.v, i) + h * size_of(from.a, i) + size_of(from.q, i) / h);
   }
 
+  /// What noise may add to a sum of impulses. The weights that reach to a step's end have a norm of
+  /// 2.3 with that end's own, and a peak is often 8 times one measure of the noise.
+  template <class Errors>
+  IMPETUS_DETAIL_INLINE static Size blur(const T& h, const Errors& errors, Index i) {
+    return 20 * magnitude(h) * errors.noise(i);
+  }
+
   /// Each body's changes count in units of its own allowed error, or at a fixed step of its
   /// rounding.
   template <class P, class Errors>
@@ -278,8 +285,8 @@ class GaussWorker {
   }
 
   /// Sweeps until the tolerance is met, or at a fixed step until only rounding is left.
-  template <class Problem, class P>
-  IMPETUS_DETAIL_INLINE Ending iterate(Problem& f, const Interval<T>& interval, const P& from) {
+  template <class Problem, class P, class Errors>
+  IMPETUS_DETAIL_INLINE Ending iterate(Problem& f, const Interval<T>& interval, const P& from, const Errors& errors) {
     const bool adapts = interval.tolerance > 0;
     const R enough = adapts ? 0.01 : 0;
     const int most_sweeps = (adapts ? 1 : 4) * std::max(24, Limits<T>::digits / 2);
@@ -301,7 +308,7 @@ class GaussWorker {
       done = done || converged || (R(count) > R(0) && change >= last && change <= R(1));
       idle = any(!done && change < least) ? 0 : idle + 1;
       if (idle >= patience || 2 * count >= most_sweeps) {
-        const auto [left, noise] = change_and_noise(interval, from);
+        const auto [left, noise] = change_and_noise(interval, from, errors);
         // A force that is not finite is the driver's to report.
         if (!all(left <= R(std::numeric_limits<double>::max())))
           return any(last > first) ? Ending::failed : Ending::converged;
@@ -315,14 +322,14 @@ class GaussWorker {
   }
 
   /// The last sweep's largest change, and that which any body's rounding may cause in another.
-  template <class P>
+  template <class P, class Errors>
   IMPETUS_DETAIL_INLINE std::pair<R, R> change_and_noise(const Interval<T>& interval,
-                                                         const P& from) const {
+                                                         const P& from, const Errors& errors) const {
     Largest<T, W> change;
     Largest<T, W> noise;
     for_bodies([&](Index i) {
       change.add_magnitude(changes_(i));
-      noise.add_magnitude(rounding(magnitude(interval.length), from, i) +
+      noise.add_magnitude(rounding(magnitude(interval.length), from, i) + blur(interval.length, errors, i) +
                           as_size<SizeOf<W>>(64 * epsilon<T>) * largest_axis<dim>([&](int axis) {
                             return impulses_[groups / 2](i, axis);
                           }));
@@ -371,26 +378,28 @@ class GaussWorker {
   IMPETUS_DETAIL_INLINE void estimate(const T& h, const P& from, const P& to, Ending ending,
                                       Errors& errors) const {
     for_bodies([&](Index i) {
+      const Size noise = blur(h, errors, i);
       Size worst = 0;
       for_axes<dim>([&](int axis) {
         const auto size = [&](int which) { return magnitude(sum(i, axis, which)); };
         const T begin = h * from.a(i, axis);
         const T end = h * to.a(i, axis);
         const Size last_place = as_size<Size>(epsilon<T>) * (magnitude(begin) + magnitude(end));
-        const Size miss = max(magnitude(T(begin - sum(i, axis, Table::at_begin))),
-                              magnitude(T(end - sum(i, axis, Table::at_end))));
+        const Size miss = max(noise, max(magnitude(T(begin - sum(i, axis, Table::at_begin))),
+                              magnitude(T(end - sum(i, axis, Table::at_end))))) - noise;
         // Under a constant force all terms are a few last places, and tell of no rate.
         const Size least = miss + 256 * last_place + Limits<Size>::min();
         const Size throughout = miss / (size(Table::first) + size(Table::second) + least);
         // Where the force has a kink the last terms hardly fall, though the first ones do.
         const Size lately = miss / (size(Table::fifth) + size(Table::sixth) + least);
-        const T lobatto = h * sum_between(i, axis) + (begin + end) / Table::per_end_weight;
         worst = max(worst, Size(miss * max(throughout, Size(lately * lately * lately * lately))));
-        worst =
-            max(worst, Size(magnitude(T(lobatto - sum(i, axis, Table::kick))) - 8 * last_place));
+        if (errors.smooth()) return;
+        // The iteration leaves a difference too, of up to the allowed error.
+        const T lobatto = h * sum_between(i, axis) + (begin + end) / Table::per_end_weight;
+        worst = max(worst, Size(magnitude(T(lobatto - sum(i, axis, Table::kick))) - (8 * last_place + noise + 1 / weights_(i))));
       });
       const Size position = worst * magnitude(h) / 4;
-      if (ending == Ending::stalled) worst += as_size<Size>(overall<T>(changes_(i)));
+      if (ending == Ending::stalled) worst += max(noise, as_size<Size>(overall<T>(changes_(i)))) - noise;
       errors.set(i, position, worst);
     });
   }
@@ -423,6 +432,7 @@ class GaussWorker {
 struct GaussMethod {
   static constexpr int order = 16;
   static constexpr int error_order = 16;
+  static constexpr double noise_gain = 0;
   static constexpr bool accepts_velocity = true;
 
   template <class Vectors>

@@ -42,7 +42,8 @@ class BodyScales {
     }
     Column speed, pull;  ///< peaks that fade
     Column swing;
-    Column allowed;                     ///< the error of velocity, in the step that ended here
+    Column allowed;                     ///< of velocity by the relative tolerance, in the last step
+    Column noise;  ///< of the acceleration, as far as it is excused
     Column reach, top_pull, top_scale;  ///< peaks that stay
     /// Above 0 from a time without any force, until the force has stopped growing.
     Column youth;
@@ -51,14 +52,14 @@ class BodyScales {
     R strongest = 0;
 
     static constexpr std::array columns{&Record::speed,     &Record::pull,  &Record::swing,
-                                        &Record::allowed,   &Record::reach, &Record::top_pull,
+                                        &Record::allowed, &Record::noise,   &Record::reach, &Record::top_pull,
                                         &Record::top_scale, &Record::youth, &Record::slack};
   };
 
-  /// `noise_gain` is the estimate, for each unit of time, that one unit of noise may be allowed.
-  IMPETUS_DETAIL_COLD BodyScales(Index bodies, double noise_gain)
+  /// `noise_allowance` is the error that is excused for each unit by which noise blurs a velocity.
+  IMPETUS_DETAIL_COLD BodyScales(Index bodies, double noise_allowance)
       : bodies_(bodies),
-        noise_gain_(noise_gain),
+        noise_allowance_(noise_allowance),
         records_{Record(bodies), Record(bodies)},
         position_error_(bodies),
         velocity_error_(bodies),
@@ -66,8 +67,8 @@ class BodyScales {
         noise_share_(bodies) {}
 
   /// For a step from that end.
-  BodyErrors<Vectors> errors(int end) {
-    return {records_[end].allowed, position_error_, velocity_error_};
+  BodyErrors<Vectors> errors(int end, bool smooth) {
+    return {records_[end].allowed, records_[end].noise, smooth, position_error_, velocity_error_};
   }
 
   /// Takes the scales from a new start. What rounding depends on is kept.
@@ -83,7 +84,7 @@ class BodyScales {
       now.reach[b] = max(now.reach[b], size_of(point.q, b));
       now.youth[b] = select(now.pull[b] == Z(0), Z(young), now.youth[b]);
       now.allowed[b] =
-          constant(rounding(tolerances)) * now.speed[b] + constant(tolerances.velocity);
+          constant(rounding(tolerances)) * now.speed[b];
       fastest = max(fastest, now.speed[b]);
       strongest = max(strongest, now.pull[b]);
     });
@@ -125,10 +126,12 @@ class BodyScales {
                         select(is_young, mul_add(young_time, change, young_floor), Z(0)));
       const Z excused = floor + constant(tolerances.velocity);
       Z lost = ByBody ? velocity_error_[b] : Z(0);
+      next.noise[b] = 0;
       if (noisy_) {
-        const Z noise = h * noise_at(b, pull);
-        floor += noise_floor(noise, top_scale, times.longest);
-        lost = max(lost, noise);
+        const Z noise = noise_at(b, pull);
+        next.noise[b] = excusable(noise, top_scale, times);
+        floor = mul_add(Z(constant(noise_allowance_) * h), next.noise[b], floor);
+        lost = max(lost, Z(h * noise));
       }
       const Z relative = max(Z(tolerance * scale), floor);
       const Z velocity = relative + constant(tolerances.velocity);
@@ -146,7 +149,7 @@ class BodyScales {
       next.speed[b] = speed;
       next.pull[b] = pull;
       next.swing[b] = swing;
-      next.allowed[b] = velocity;
+      next.allowed[b] = relative;
       next.reach[b] = max(place, last.reach[b]);
       next.top_pull[b] = max(pull_now, last.top_pull[b]);
       next.top_scale[b] = top_scale;
@@ -193,15 +196,21 @@ class BodyScales {
     }
   }
 
-  /// Takes a new measure of the noise, where `which` holds. One draw may be low by chance, so the
-  /// last one fades.
+  /// Takes a new measure of the noise, where `which` holds, and says where it has risen much. One
+  /// draw may be low by chance, so the last one fades.
   template <class All, class Flags>
-  void take_noise(int end, const All& noise, const Flags& which, const StepTimes<U>& times) {
+  Flags take_noise(int end, const All& noise, const Flags& which, const Tolerances& tolerances, const StepTimes<U>& times) {
     using Size = SizeOf<T>;
+    // A tolerance below the last place asks for steps so short that they average out the rounding.
+    const double ignored = tolerances.relative < epsilon<T> && noise_allowance_ > 0 ? 1024 * epsilon<T> : 0;
+    R rise = 0;
     Record& now = records_[end];
     R farthest = 0;
     for (Index i = 0; i < bodies_; ++i) {
-      const Size level = max(Size(noise(i)), Size(noise_at(i, now.pull(i)) * constant<Size>(0.7)));
+      const Size found = select(noise(i) > constant<Size>(ignored) * now.pull(i), Size(noise(i)), Size(0));
+      const Size before = noise_at(i, now.pull(i));
+      const Size level = max(found, Size(before * constant<Size>(0.7)));
+      rise = max(rise, overall<T>(Size(found - 8 * before)));
       const Size share = min(Size(level / (now.pull(i) + constant<Size>(tiny))), Size(1 << 20));
       noise_(i) = select(which, level, noise_(i));
       noise_share_(i) = select(which, share, noise_share_(i));
@@ -210,11 +219,14 @@ class BodyScales {
     last_place_ = select(which, R(epsilon<T> * farthest), last_place_);
     noisy_ = false;
     for_blocks<Vectors>(bodies_, [&](Index b) {
-      const Z floor = noise_floor(constant(times.length) * noise_at(b, now.pull[b]),
-                                  now.top_scale[b], times.longest);
-      now.allowed[b] = select(which, max(now.allowed[b], floor), now.allowed[b]);
+      now.noise[b] = select(which, excusable(noise_at(b, now.pull[b]), now.top_scale[b], times), now.noise[b]);
       noisy_ = noisy_ || any(noise_[b] > Z(0));
     });
+    if constexpr (is_pack<T>) {
+ return rise > R(0);
+ } else {
+ return any(rise > R(0));
+ }
   }
 
   /// The loosest relative error that the floors have let pass since this was last asked. A body
@@ -281,16 +293,15 @@ class BodyScales {
     return min(read<Size>(noise_, k), Size(read<Size>(noise_share_, k) * pull));
   }
 
-  /// What is allowed for a velocity that noise blurs by `blur`. It stays far below the body's
-  /// motion, or else moves it by a thousand last places, so it is no excuse for a plunge into a
-  /// singularity.
-  IMPETUS_DETAIL_INLINE Z noise_floor(const Z& blur, const Z& top_scale, const U& longest) const {
-    const Z most = max(Z(top_scale * constant(1e-4)), constant(R(1024 * last_place_ / R(longest))));
-    return min(Z(constant(noise_gain_) * blur), most);
+  /// The part of the noise that may excuse an error. That error stays far below the body's motion,
+  /// or else moves it by a thousand last places, so it is no excuse for a plunge into a singularity.
+  IMPETUS_DETAIL_INLINE Z excusable(const Z& noise, const Z& top_scale, const StepTimes<U>& times) const {
+    const Z most = max(Z(top_scale * constant(1e-4)), constant(R(1024 * last_place_ / R(times.longest))));
+    return min(noise, Z(most / constant(U(std::max(noise_allowance_, 20.0) * times.length))));
   }
 
   Index bodies_;
-  double noise_gain_;
+  double noise_allowance_;
   std::array<Record, 2> records_;
   Column position_error_, velocity_error_;
   Column noise_, noise_share_;  ///< as it was measured, and over the pull at that time

@@ -105,7 +105,7 @@ class Engine {
   /// Tells the probe of the present point, for a step of this length.
   virtual void describe(typename ForceProbe<S>::Site& site, const U& length) const = 0;
   /// These two are those of `BodyScales`, at the present point.
-  virtual void take_noise(const Sizes<Vectors>& noise, const Flags& which, const U& length) = 0;
+  virtual Flags take_noise(const Sizes<Vectors>& noise, const Flags& which, const U& length) = 0;
   virtual double take_loosest() = 0;
   /// Copies the present point over the other one, for those members.
   virtual void hold_back(const Flags& which) = 0;
@@ -172,9 +172,9 @@ class Engine {
     return {length, longest_, U(measured(abs(time())) * epsilon<T>)};
   }
 
-  /// The estimate of a step's error that noise may cause, over the blur of a velocity. The methods'
-  /// weights amplify it by up to 3, and one measure of it is often 3 times too low.
-  double noise_gain() const { return 8 / controller_.aim(); }
+  /// The error to allow for each unit by which noise blurs a velocity, if the method's estimate
+  /// amplifies that by `gain`. One measure of the noise is often 3 times too low, and 4 is a margin.
+  double noise_allowance(double gain) const { return 4 * gain / controller_.aim(); }
 
   Status run_adaptive(const Context<S>& context, const StepRequest<Shared>& request, Report& report,
                       ForceProbe<S>& probe) {
@@ -387,7 +387,7 @@ class Engine {
   IMPETUS_DETAIL_COLD Flags measure_noise(const Context<S>& context, ForceProbe<S>& probe,
                                           const C& length, const Flags& which) {
     const auto matters = [&](const R& weight) {
-      return !throughout(weight * noise_gain() <= R(1));
+      return !throughout(weight * noise_allowance(2) <= R(1));
     };
     aim_probe(context, probe, length);
     const R rounding = probe.worst_of(probe.rounding).first;
@@ -412,8 +412,8 @@ class Engine {
     } else if (!noisy) {
       probe.rounding.fill(0);
     }
-    take_noise(probe.rounding, which, measured(abs(length)));
-    stalls_.note_probe(measured(wanted_), which, noisy);
+    const Flags raised = take_noise(probe.rounding, which, measured(abs(length)));
+    stalls_.note_probe(measured(wanted_), which, noisy, raised);
     return unsure;
   }
 

@@ -171,7 +171,8 @@ class ForceProbe {
   }
 
   /// Halves the span 20 times, towards the largest second difference of one body's acceleration.
-  /// That falls by 4 each time where the force is smooth, and by 2 at a kink.
+  /// That falls by 4 each time where the force is smooth, and by 2 at a kink. It grows without bound
+  /// at a singularity.
   bool jumps(const Context<S>& context, Index body, double span, double least) {
     using Acceleration = std::array<T, dim>;
     double begin = 0;
@@ -191,7 +192,7 @@ class ForceProbe {
             [&](int axis) { return T(a[k][axis] - 2 * a[k + 1][axis] + a[k + 2][axis]); }));
       }
       const auto k = std::max_element(bends.begin(), bends.end()) - bends.begin();
-      if (!(bends[k] > least)) return false;
+      if (!(bends[k] > least && bends[k] < 1e4 * least)) return false;
       a = {a[k], {}, a[k + 1], {}, a[k + 2]};
       begin += span * static_cast<double>(k) / 4;
       span /= 2;

@@ -37,6 +37,10 @@ class MethodEngine final : public Engine<S> {
     }
     return 1;
   }();
+  static constexpr double noise_gain = [] {
+    if constexpr (requires { M::noise_gain; }) return M::noise_gain;
+    return 3.0;  // That of the built-in tables is at most this.
+  }();
   static constexpr bool dense =
       !Fixed && requires(Worker& worker, P& point) { worker.interpolate(T(), T(), point, point); };
   /// Whether the method tells each body's error.
@@ -60,7 +64,7 @@ class MethodEngine final : public Engine<S> {
         worker_(for_worker...),
         blank_(situation.bodies),
         points_{P(situation.bodies), P(situation.bodies), P(situation.bodies)},
-        scales_(situation.bodies, Adapts ? this->noise_gain() : 0),
+        scales_(situation.bodies, Adapts ? this->noise_allowance(noise_gain) : 0),
         probe_(situation.bodies) {}
 
   Cloned<Base> clone(Room* rooms) const override { return clone_of<Base>(*this, rooms); }
@@ -184,9 +188,10 @@ class MethodEngine final : public Engine<S> {
     }
   }
 
-  void take_noise([[maybe_unused]] const Sizes<Vectors>& noise, [[maybe_unused]] const Flags& which,
+  Flags take_noise([[maybe_unused]] const Sizes<Vectors>& noise, [[maybe_unused]] const Flags& which,
                   [[maybe_unused]] const U& length) override {
-    if constexpr (Adapts) scales_.take_noise(present_, noise, which, this->times_of(length));
+    if constexpr (Adapts) return scales_.take_noise(present_, noise, which, this->tolerances(), this->times_of(length));
+ return which;
   }
 
   double take_loosest() override {
@@ -201,7 +206,7 @@ class MethodEngine final : public Engine<S> {
       Posed f(context, purpose);
       const auto [position, velocity, converged] = [&] {
         if constexpr (by_body) {
-          BodyErrors<Fields> errors = scales_.errors(&from == &points_[0] ? 0 : 1);
+          BodyErrors<Fields> errors = scales_.errors(&from == &points_[0] ? 0 : 1, context.is_smooth());
           return worker_.step(f, interval, from, to, errors);
         } else {
           return worker_.step(f, interval, from, to);

@@ -83,9 +83,8 @@ struct Report {
         case Status::noisy_force:
           return {"the force jumps too often for this tolerance", nullptr,
                   " If it chatters, as friction by the sign of a velocity does at rest, smooth it "
-                  "or stop "
-                  "it with an event. Otherwise loosen the tolerance or leave it out, take a fixed "
-                  "step with VelocityVerlet, or "
+                  "or stop it with an event. Otherwise loosen the tolerance or leave it out, take a "
+                  "fixed step with VelocityVerlet, or "
                   "use a law that fades to zero at its cutoff."};
       }
       return {"finished", nullptr, ""};
@@ -95,7 +94,7 @@ struct Report {
       detail::append(text, {"event ", *stopped_by, words.after});
     if (words.after != nullptr && !stopped_by) detail::append(text, {"an impact", words.after});
     detail::append(text, {" at t = ", time, " after ", steps, " steps.", words.advice});
-    if (loosened()) {
+    if (ok() && loosened()) {
       detail::append(text, {" Noise, jumps or rounding in the force loosened the tolerance from ",
                             requested_tolerance, " to ", tolerance, "."});
     }

@@ -25,10 +25,12 @@ class StallWatch {
   const U& probes() const { return probes_; }
 
   /// A collapse that noise does not explain, as at each periapsis, is not asked about again soon.
-  void note_probe(const U& wanted, const Flags& which, const Flags& noise_matters) {
-    follows_ = (which && (noise_matters || wait_ <= U(0))) || (!which && follows_);
-    wait_ =
-        select(which && noise_matters, U(soon), select(which && wait_ <= U(0), U(4 * soon), wait_));
+  /// Noise that was `raised` above what had been allowed for is likely to rise again.
+  void note_probe(const U& wanted, const Flags& which, const Flags& noise_matters, const Flags& raised) {
+    const Flags renews = which && (noise_matters || wait_ <= U(0));
+    follows_ = renews || (!which && follows_);
+    gap_ = select(renews, select(raised, U(shortest_gap), min(U(4 * gap_), U(longest_gap))), gap_);
+    wait_ = select(renews, gap_, wait_);
     mark_ = select(which, wanted, mark_);
     probes_ = select(which, U(probes_ + 1), probes_);
   }
@@ -40,7 +42,7 @@ class StallWatch {
   /// After a long run of tries it gives the time that each has covered, and starts another run.
   /// Before that it gives infinity.
   U take_pace(const Flags& which) {
-    const Flags full = which && tries_ >= U(4 * soon);
+    const Flags full = which && tries_ >= U(longest_gap);
     const U pace =
         select(full, U(covered_ / max(tries_, U(1))), U(std::numeric_limits<double>::infinity()));
     tries_ = select(full, U(0), tries_);
@@ -59,17 +61,20 @@ class StallWatch {
 
   void archive(Archive& ar) {
     ar.line("stalls");
-    ar(mark_, follows_, wait_, probes_, tries_, covered_, crossings_, crossing_);
+    ar(mark_, follows_, wait_, gap_, probes_, tries_, covered_, crossings_, crossing_);
   }
 
  private:
   static constexpr int collapse = 16;
-  /// In tries. Four times this makes a probe's 32 evaluations a hundredth of the cheapest method's.
-  static constexpr int soon = 256;
+  /// Between probes, in tries. The longest makes a probe's 32 evaluations a two-hundredth of the
+  /// cheapest method's, and the shortest a third.
+  static constexpr int shortest_gap = 16;
+  static constexpr int longest_gap = 1024;
 
   U mark_ = 0;                    ///< the length from which a collapse is counted
   Flags follows_ = U(0) == U(0);  ///< whether that grows with the steps
-  U wait_ = soon;
+  U gap_ = longest_gap / 4;
+  U wait_ = gap_;
   U probes_ = 0;
   U tries_ = 0;
   U covered_ = 0;
