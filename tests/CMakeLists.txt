@@ -8,7 +8,7 @@ set(embedded embedding.cpp contracts.cpp)
 set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
 set(crowded neighbors.cpp multipole.cpp gas.cpp)
-impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} derivatives.cpp ensemble.cpp high_order.cpp output.cpp main.cpp)
+impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} derivatives.cpp ensemble.cpp high_order.cpp step_control.cpp output.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)

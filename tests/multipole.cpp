@@ -105,7 +105,7 @@ TEST_CASE("An adaptive stepper allows for a tree's error, or refuses" * slow) {
                 Simulation{state, force, Dopri5{.tolerance = 1e-9}});
   Simulation sim{state, force, Dopri5{}};
   const double start = sim.energy().total();
-  CHECK(sim.advance_to(0.5).steps < 20);
+  CHECK(sim.advance_to(0.5).steps < 30);
   CHECK(sim.energy().total() / start == near(1, 1e-3));
 }
 

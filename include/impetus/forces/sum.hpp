@@ -24,7 +24,7 @@ class Sum : public ForceBase {
   template <class T, int Dim>
   ForceTraits present_traits() const {
     ForceTraits all = traits<T, Dim>;
-    all = {.accepts_packs = all.accepts_packs, .constant = true, .self_contained = true, .smooth = true};
+    all = {.accepts_packs = all.accepts_packs, .constant = true, .self_contained = true};
     for_each([&](const auto& term) { all = all + detail::present_traits<T, Dim>(term); });
     return all;
   }

@@ -170,7 +170,8 @@ void restore(Sim& sim, ArchiveReader ar) try {
   trajectory.template attach<Breakpoints<S>>();
   read_extensions();
   // These belong to the method and the force, which use them only if they are still the same.
-  for (const char* name : {"method", "clock", "step-control", "scales", "memory", "scratch", "inputs"})
+  for (const char* name :
+       {"method", "clock", "step-control", "scales", "memory", "scratch", "inputs"})
     ar.section(name);
   ar.refuse_unclaimed();
 

@@ -12,7 +12,6 @@ struct Coulomb {
   Param<T> softening = 0;       ///< e, m
 
   using SelfContained = Coulomb;
-  using Smooth = Coulomb;
   static constexpr Coupling coupling = Coupling::charge;
   static constexpr bool inverse_square = true;
 

@@ -10,7 +10,6 @@ struct ViscousDrag {
   Param<T> coefficient = detail::unset;  ///< b, N s/m
 
   using SelfContained = ViscousDrag;
-  using Smooth = ViscousDrag;
   static constexpr bool on_each_body = true;
   static constexpr bool conservative = false;
 

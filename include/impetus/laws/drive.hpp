@@ -12,7 +12,6 @@ struct PeriodicDrive {
   Param<T> phase = 0;                              ///< rad
 
   using SelfContained = PeriodicDrive;
-  using Smooth = PeriodicDrive;
   static constexpr bool on_each_body = true;
   static constexpr bool conservative = false;
 

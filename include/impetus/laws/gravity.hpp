@@ -10,7 +10,6 @@ struct UniformGravity {
   Components<Param<T>> acceleration = detail::unset;  ///< g, m/s^2
 
   using SelfContained = UniformGravity;
-  using Smooth = UniformGravity;
   static constexpr bool on_each_body = true;
   static constexpr bool constant_acceleration = true;
   static constexpr Coupling coupling = Coupling::mass;
@@ -38,7 +37,6 @@ struct NewtonGravity {
   Param<T> softening = 0;   ///< e, m
 
   using SelfContained = NewtonGravity;
-  using Smooth = NewtonGravity;
   static constexpr Coupling coupling = Coupling::mass;
   static constexpr bool inverse_square = true;
 

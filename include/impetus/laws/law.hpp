@@ -9,9 +9,8 @@
 // - `potential(body or pair)`, or `static constexpr bool conservative = false`;
 // - on one body, `static constexpr bool constant_acceleration = true`, which speeds up collisions;
 // - `check(dimensions)`: throws if a parameter is unusable;
-// - `using SelfContained = ItsOwnType;`: see `self_contained`;
-// - `using Smooth = ItsOwnType;`, if it has no jump or kink, which spares `GaussLegendre` a check.
-// A derived class does not inherit the last two. The wrappers here give a lambda most of these.
+// - `using SelfContained = ItsOwnType;`: see `self_contained`. A derived class does not inherit
+// that. The wrappers here give a lambda the same.
 namespace impetus {
 
 /// What a law's result is multiplied by to give the force.
@@ -123,9 +122,6 @@ template <class Law>
 concept DeclaredSelfContained = std::same_as<typename Law::SelfContained, Law>;
 
 template <class Law>
-concept DeclaredSmooth = std::same_as<typename Law::Smooth, Law>;
-
-template <class Law>
 concept DeclaredConstant = Law::constant_acceleration && Law::on_each_body;
 
 /// Its name shows at the top of the compiler's errors, where a law first fails on a pack.
@@ -167,7 +163,7 @@ inline constexpr ForceTraits law_traits = [] {
                      .accepts_packs = TakesWhole<Law, Subject, T, Dim>,
                      .conservative = !DeclaredNonConservative<Law>,
                      .constant = DeclaredConstant<Law>,
-                     .self_contained = DeclaredSelfContained<Law>, .smooth = DeclaredSmooth<Law>};
+                     .self_contained = DeclaredSelfContained<Law>};
 }();
 
 template <class Law, class Argument, class Velocity>

@@ -12,7 +12,6 @@ struct LennardJones {
   Param<T> sigma = detail::unset;    ///< s, where the potential is zero, m
 
   using SelfContained = LennardJones;
-  using Smooth = LennardJones;
   static constexpr Coupling coupling = Coupling::unit;
 
   IMPETUS_HD T strength() const { return 48 * epsilon; }

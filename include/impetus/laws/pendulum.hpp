@@ -14,7 +14,6 @@ struct PendulumGravity {
   Param<T> length = detail::unset;  ///< L, m
 
   using SelfContained = PendulumGravity;
-  using Smooth = PendulumGravity;
   static constexpr bool on_each_body = true;
   static constexpr Coupling coupling = Coupling::mass;
 

@@ -11,7 +11,6 @@ struct Hooke {
   Param<T> rest_length = 0;            ///< L0, m
 
   using SelfContained = Hooke;
-  using Smooth = Hooke;
 
   template <class S, int Dim>
   IMPETUS_HD S operator()(const Pair<S, Dim>& p) const {
@@ -37,7 +36,6 @@ struct Damper {
   Param<T> coefficient = detail::unset;  ///< c, N s/m
 
   using SelfContained = Damper;
-  using Smooth = Damper;
   static constexpr bool conservative = false;
 
   template <class S, int Dim>

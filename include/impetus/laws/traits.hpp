@@ -20,7 +20,6 @@ struct ForceTraits {
   /// The fields above only say what it may do. Its member `present_traits<T, Dim>()` says what it
   /// does.
   bool chosen_at_run_time = false;
-  bool smooth = false;  ///< it has no jump or kink, so no step needs to look for one
 
   /// Those of two forces that act together.
   friend constexpr ForceTraits operator+(const ForceTraits& a, const ForceTraits& b) {
@@ -31,8 +30,7 @@ struct ForceTraits {
             a.noisy || b.noisy,
             a.constant && b.constant,
             a.self_contained && b.self_contained,
-            a.chosen_at_run_time || b.chosen_at_run_time,
- a.smooth && b.smooth};
+            a.chosen_at_run_time || b.chosen_at_run_time};
   }
 };
 
@@ -40,7 +38,7 @@ namespace detail {
 
 /// Those of no force at all, which change nothing in a sum.
 inline constexpr ForceTraits no_traits{
-    .accepts_packs = true, .constant = true, .self_contained = true, .smooth = true};
+    .accepts_packs = true, .constant = true, .self_contained = true};
 
 }  // namespace detail
 }  // namespace impetus

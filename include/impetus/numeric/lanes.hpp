@@ -103,9 +103,7 @@ IMPETUS_DETAIL_INLINE S rotate(const S& x, [[maybe_unused]] int ring, [[maybe_un
 /// One lane's value in every lane.
 template <class T>
 IMPETUS_DETAIL_INLINE Pack<T> spread(const Pack<T>& x, int lane) {
-  LaneOrder<T> order;
-  order.fill(lane);
-  return PackKernels::permute(x, order);
+  return PackKernels::spread(x, lane);
 }
 
 template <class S>

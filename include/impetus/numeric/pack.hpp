@@ -300,7 +300,21 @@ struct PackKernels {
     return Pack<double>::wrap(
         _mm256_castps_pd(_mm256_permutevar8x32_ps(_mm256_castpd_ps(x.raw_), halves)));
   }
+  /// For a lane that the compiler knows, these two shuffles finish sooner than that one.
+  IMPETUS_DETAIL_INLINE static Pack<double> spread(Pack<double> x, int lane) {
+    const __m256d half = lane < 2 ? _mm256_permute2f128_pd(x.raw_, x.raw_, 0x00)
+                                  : _mm256_permute2f128_pd(x.raw_, x.raw_, 0x11);
+    return Pack<double>::wrap(lane % 2 == 0 ? _mm256_permute_pd(half, 0x0)
+                                            : _mm256_permute_pd(half, 0xF));
+  }
 #endif
+
+  template <class T>
+  IMPETUS_DETAIL_INLINE static Pack<T> spread(Pack<T> x, int lane) {
+    LaneOrder<T> order;
+    order.fill(lane);
+    return permute(x, order);
+  }
 
   template <class T>
   static Pack<T> permute(Pack<T> x, const LaneOrder<T>& order) {

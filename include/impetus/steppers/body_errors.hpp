@@ -38,7 +38,6 @@ template <class T>
 class LargestErrors {
  public:
   static SizeOf<T> noise(Index /*body*/) { return 0; }
-  static bool smooth() { return false; }
   template <class Size>
   IMPETUS_DETAIL_INLINE void set(Index /*body*/, const Size& position, const Size& velocity) {
     largest.position = max(largest.position, overall<T>(position));
@@ -63,15 +62,13 @@ class BodyErrors {
   using Block = typename Sizes::Element;
 
  public:
-  BodyErrors(const Sizes& allowed, const Sizes& noise, bool smooth, Sizes& position, Sizes& velocity)
-      : allowed_(allowed), noise_(noise), smooth_(smooth), position_(position), velocity_(velocity) {}
+  BodyErrors(const Sizes& allowed, const Sizes& noise, Sizes& position, Sizes& velocity)
+      : allowed_(allowed), noise_(noise), position_(position), velocity_(velocity) {}
 
   /// What the relative tolerance allowed its velocity in the last step: a goal for an iteration.
   const Size& allowed(Index body) const { return allowed_(body); }
   /// The noise of its acceleration, where that has been found to matter, and otherwise 0.
   const Size& noise(Index body) const { return noise_(body); }
-  /// Whether the force is known to have no jump.
-  bool smooth() const { return smooth_; }
 
   /// Each is that of the body's worst axis.
   IMPETUS_DETAIL_INLINE void set(Index body, const Size& position, const Size& velocity) {
@@ -87,7 +84,6 @@ class BodyErrors {
  private:
   const Sizes& allowed_;
   const Sizes& noise_;
-  bool smooth_;
   Sizes& position_;
   Sizes& velocity_;
 };

@@ -217,7 +217,8 @@ template <const auto& Table>
 constexpr double noise_gain_of() {
   const auto& error = compiled_table<DeriveTableau<Table>, double>.error;
   double sum = 0;
-  for (int j = 0; j < Table.stages; ++j) sum += std::max({error.q[j], -error.q[j], error.v[j], -error.v[j]});
+  for (int j = 0; j < Table.stages; ++j)
+    sum += std::max({error.q[j], -error.q[j], error.v[j], -error.v[j]});
   return sum / 2;
 }
 

@@ -58,7 +58,7 @@ class GaussWorker {
         q_(impulses_),
         v_(impulses_),
         a_(bodies),
-        between_(bodies),
+        between_(make_fields<Group, 2>(bodies)),
         changes_(bodies),
         weights_(bodies),
         single_(make_fields<Vectors, 3>(bodies)) {}
@@ -78,7 +78,7 @@ class GaussWorker {
     self.predict(interval.length, from);
     self.weigh(interval, from, errors);
     const Ending ending = self.iterate(f, interval, from, errors);
-    if (interval.tolerance > 0 && !errors.smooth()) self.look_between(f, interval, from);
+    if (interval.tolerance > 0) self.look_between(f, interval, from);
     self.finish(f, interval, from, to);
     if (interval.tolerance > 0) self.estimate(interval.length, from, to, ending, errors);
     return {.converged = ending != Ending::failed};
@@ -87,6 +87,15 @@ class GaussWorker {
  private:
   /// How an iteration ended. If it `stalled`, its last changes are left as errors.
   enum class Ending : std::uint8_t { converged, stalled, failed };
+
+  /// The next change with which an iteration may end, in allowed errors, if Lobatto's sums follow.
+  static constexpr int most_left = 2;
+
+  /// Lobatto's sums are a sweep further on, and so repay their cost. But only Gauss's weights are
+  /// free of a bias from their rounding.
+  static bool ends_on_lobatto(const Interval<T>& interval) {
+    return interval.tolerance > 16 * epsilon<T>;
+  }
 
   static const Table& table() { return table_in<DeriveGauss, Base<T>>(); }
 
@@ -173,7 +182,12 @@ class GaussWorker {
   template <class Problem>
   IMPETUS_DETAIL_INLINE void evaluate(Problem& f, const Interval<T>& interval, const Nodes& nodes,
                                       int group) {
-    const auto time = [&](int lane) { return interval.at(nodes.c[group * width + lane]); };
+    // The force may jump just after the step's end.
+    const bool has_end = &nodes == &table().lobatto && group == groups - 1;
+    const auto time = [&](int lane) {
+      return has_end && lane % width == width - 1 ? interval.end
+                                                  : interval.at(nodes.c[group * width + lane]);
+    };
     if constexpr (width == 1) {
       f(time(0), q_[group], v_[group], a_);
     } else {
@@ -182,8 +196,9 @@ class GaussWorker {
       if constexpr (Problem::traits.accepts_packs) {
         if (always_packs || f.packs_pay()) {
           if constexpr (std::same_as<T, Time<T>>) {
-            return f(mul_add(load(nodes.c, group), W(interval.length), W(interval.begin)),
-                     q_[group], v_[group], a_);
+            const W c = load(nodes.c, group);
+            const W t = mul_add(c, W(interval.length), W(interval.begin));
+            return f(has_end ? select(c == W(1), W(interval.end), t) : t, q_[group], v_[group], a_);
           } else {
             return f(W::generate(time), q_[group], v_[group], a_);
           }
@@ -286,9 +301,11 @@ class GaussWorker {
 
   /// Sweeps until the tolerance is met, or at a fixed step until only rounding is left.
   template <class Problem, class P, class Errors>
-  IMPETUS_DETAIL_INLINE Ending iterate(Problem& f, const Interval<T>& interval, const P& from, const Errors& errors) {
+  IMPETUS_DETAIL_INLINE Ending iterate(Problem& f, const Interval<T>& interval, const P& from,
+                                       const Errors& errors) {
     const bool adapts = interval.tolerance > 0;
-    const R enough = adapts ? 0.01 : 0;
+    const double enough = adapts ? 0.01 : 0;
+    const bool one_more = ends_on_lobatto(interval);
     const int most_sweeps = (adapts ? 1 : 4) * std::max(24, Limits<T>::digits / 2);
     // An iteration may pause on its way. Only at a fixed step would no estimate notice.
     const int patience = adapts ? 2 : 8;
@@ -303,7 +320,12 @@ class GaussWorker {
       const R change = sweep(f, interval, from);
       if (count == 0) first = change;
       // The next change would be smaller by about the same factor as this one.
-      converged = converged || change * (change / max(last, R(change + 1e-290))) <= enough;
+      const R before = max(last, change);
+      const R square = change * change;
+      converged =
+          converged || change == R(0) ||
+          (one_more ? square < most_left * before && square * change < enough * before * before
+                    : square < enough * before);
       if (all(converged)) return Ending::converged;
       done = done || converged || (R(count) > R(0) && change >= last && change <= R(1));
       idle = any(!done && change < least) ? 0 : idle + 1;
@@ -323,29 +345,33 @@ class GaussWorker {
 
   /// The last sweep's largest change, and that which any body's rounding may cause in another.
   template <class P, class Errors>
-  IMPETUS_DETAIL_INLINE std::pair<R, R> change_and_noise(const Interval<T>& interval,
-                                                         const P& from, const Errors& errors) const {
+  IMPETUS_DETAIL_INLINE std::pair<R, R> change_and_noise(const Interval<T>& interval, const P& from,
+                                                         const Errors& errors) const {
     Largest<T, W> change;
     Largest<T, W> noise;
     for_bodies([&](Index i) {
       change.add_magnitude(changes_(i));
-      noise.add_magnitude(rounding(magnitude(interval.length), from, i) + blur(interval.length, errors, i) +
-                          as_size<SizeOf<W>>(64 * epsilon<T>) * largest_axis<dim>([&](int axis) {
-                            return impulses_[groups / 2](i, axis);
-                          }));
+      noise.add_magnitude(
+          rounding(magnitude(interval.length), from, i) + blur(interval.length, errors, i) +
+          as_size<SizeOf<W>>(64 * epsilon<T>) *
+              largest_axis<dim>([&](int axis) { return impulses_[groups / 2](i, axis); }));
     });
     return {change.value(), noise.value()};
   }
 
-  /// Sums the force at the inner nodes of Lobatto's rule.
+  /// Sums the force at the nodes of Lobatto's rule.
   template <class Problem, class P>
   IMPETUS_DETAIL_INLINE void look_between(Problem& f, const Interval<T>& interval, const P& from) {
     place<Problem>(table().lobatto, W(interval.length), from);
     for_groups([&](int group) {
       evaluate(f, interval, table().lobatto, group);
       const W weight = load(table().lobatto.b, group);
+      const std::array weights{weight, W(weight - weight * load(table().lobatto.c, group))};
       for_components([&](Index i, int axis) {
-        between_(i, axis) = mul_add(weight, a_(i, axis), group == 0 ? W(0) : between_(i, axis));
+        for_axes<2>([&](int which) {
+          W& total = between_[which](i, axis);
+          total = mul_add(weights[which], a_(i, axis), group == 0 ? W(0) : total);
+        });
       });
     });
   }
@@ -353,18 +379,21 @@ class GaussWorker {
   /// Sums the step.
   template <class Problem, class P>
   IMPETUS_DETAIL_INLINE void finish(Problem& f, const Interval<T>& interval, const P& from, P& to) {
+    const bool by_lobatto = ends_on_lobatto(interval);
     const T h = interval.length;
     for_components([&](Index i, int axis) {
       for_groups([&](int group) {
         q_[group](i, axis) = product(table().summary, group, i, axis, W(0));
         to.memory.onward[group](i, axis) = product(table().onward, group, i, axis, W(0));
       });
-      const T drift = h * (from.v(i, axis) + (from.memory.v(i, axis) + sum(i, axis, Table::drift)));
+      const auto total = [&](int which) {
+        return by_lobatto ? lobatto_sum(h, from, i, axis, which) : sum(i, axis, which);
+      };
+      const T drift = h * (from.v(i, axis) + (from.memory.v(i, axis) + total(Table::drift)));
       to.q(i, axis) =
           add_with_carry(from.q(i, axis), T(drift + from.memory.q(i, axis)), to.memory.q(i, axis));
-      to.v(i, axis) =
-          add_with_carry(from.v(i, axis), T(sum(i, axis, Table::kick) + from.memory.v(i, axis)),
-                         to.memory.v(i, axis));
+      to.v(i, axis) = add_with_carry(
+          from.v(i, axis), T(total(Table::kick) + from.memory.v(i, axis)), to.memory.v(i, axis));
     });
     to.memory.rate = 1 / h;
     f(interval.end, to.q, to.v, to.a);
@@ -386,29 +415,34 @@ class GaussWorker {
         const T end = h * to.a(i, axis);
         const Size last_place = as_size<Size>(epsilon<T>) * (magnitude(begin) + magnitude(end));
         const Size miss = max(noise, max(magnitude(T(begin - sum(i, axis, Table::at_begin))),
-                              magnitude(T(end - sum(i, axis, Table::at_end))))) - noise;
+                                         magnitude(T(end - sum(i, axis, Table::at_end))))) -
+                          noise;
         // Under a constant force all terms are a few last places, and tell of no rate.
         const Size least = miss + 256 * last_place + Limits<Size>::min();
         const Size throughout = miss / (size(Table::first) + size(Table::second) + least);
         // Where the force has a kink the last terms hardly fall, though the first ones do.
         const Size lately = miss / (size(Table::fifth) + size(Table::sixth) + least);
         worst = max(worst, Size(miss * max(throughout, Size(lately * lately * lately * lately))));
-        if (errors.smooth()) return;
-        // The iteration leaves a difference too, of up to the allowed error.
-        const T lobatto = h * sum_between(i, axis) + (begin + end) / Table::per_end_weight;
-        worst = max(worst, Size(magnitude(T(lobatto - sum(i, axis, Table::kick))) - (8 * last_place + noise + 1 / weights_(i))));
+        // The iteration leaves a difference too.
+        const T lobatto = lobatto_sum(h, from, i, axis, Table::kick);
+        worst = max(worst, Size(magnitude(T(lobatto - sum(i, axis, Table::kick))) -
+                                (8 * last_place + noise + 8 * most_left / weights_(i))));
       });
       const Size position = worst * magnitude(h) / 4;
-      if (ending == Ending::stalled) worst += max(noise, as_size<Size>(overall<T>(changes_(i)))) - noise;
+      if (ending == Ending::stalled)
+        worst += max(noise, as_size<Size>(overall<T>(changes_(i)))) - noise;
       errors.set(i, position, worst);
     });
   }
 
-  IMPETUS_DETAIL_INLINE T sum_between(Index i, int axis) const {
+  template <class P>
+  IMPETUS_DETAIL_INLINE T lobatto_sum(const T& h, const P& from, Index i, int axis,
+                                      int which) const {
+    const T first = from.a(i, axis) * (T(1) / Table::per_end_weight);
     if constexpr (width > 1) {
-      return sum_of_lanes(between_(i, axis));
+      return h * (first + sum_of_lanes(between_[which](i, axis)));
     } else {
-      return between_(i, axis);
+      return h * (first + between_[which](i, axis));
     }
   }
 
@@ -423,7 +457,8 @@ class GaussWorker {
 
   Index bodies_;
   Stages impulses_, q_, v_;
-  Group a_, between_;
+  Group a_;
+  std::array<Group, 2> between_;  ///< Lobatto's terms of the kick and of the drift
   Field<SizeOf<W>, 1, Vectors::capacity> changes_;  ///< of each body's impulses, in the last sweep
   Sizes<Vectors> weights_;
   std::array<Vectors, 3> single_;  ///< q, v and a of one stage, for a force that takes no packs

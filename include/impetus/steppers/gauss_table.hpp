@@ -28,8 +28,8 @@ struct GaussTable {
   };
 
   Nodes gauss;
-  /// The inner nodes of Lobatto's rule of the same order, which lie between the stages. The eighth
-  /// lane and any repeated ones have no weight.
+  /// The nodes of Lobatto's rule of the same order, which lie between the stages, less the first.
+  /// Repeated lanes have no weight.
   Nodes lobatto;
   static constexpr int per_end_weight = 72;  ///< n (n - 1) for that rule's n = 9 nodes
 
@@ -106,11 +106,10 @@ struct DeriveGauss {
     for (int j = 0; j < stages; ++j) at_stage[j] = legendre(c[j]);
     for (int k = 0; k < stages; ++k) {
       const W lower = lobatto_nodes[k < 4 ? k : k < 7 ? 6 - k : 3].value<W>();
-      const W x = k < 4 ? lower : W(W(1) - lower);
+      const W x = k < 4 ? lower : k < 7 ? W(W(1) - lower) : W(1);
       const auto p = legendre(x);
       nodes.c[k] = static_cast<T>(x);
-      nodes.b[k] =
-          k == 7 ? T(0) : static_cast<T>(W(1) / (W(GaussTable<T>::per_end_weight) * p[8] * p[8]));
+      nodes.b[k] = static_cast<T>(W(1) / (W(GaussTable<T>::per_end_weight) * p[8] * p[8]));
       Row<W, stages> eta{};
       for (int j = 0; j < stages; ++j) {
         W mu = x;

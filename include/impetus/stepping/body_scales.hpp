@@ -43,7 +43,7 @@ class BodyScales {
     Column speed, pull;  ///< peaks that fade
     Column swing;
     Column allowed;                     ///< of velocity by the relative tolerance, in the last step
-    Column noise;  ///< of the acceleration, as far as it is excused
+    Column noise;                       ///< of the acceleration, as far as it is excused
     Column reach, top_pull, top_scale;  ///< peaks that stay
     /// Above 0 from a time without any force, until the force has stopped growing.
     Column youth;
@@ -51,9 +51,9 @@ class BodyScales {
     R fastest = 0;
     R strongest = 0;
 
-    static constexpr std::array columns{&Record::speed,     &Record::pull,  &Record::swing,
-                                        &Record::allowed, &Record::noise,   &Record::reach, &Record::top_pull,
-                                        &Record::top_scale, &Record::youth, &Record::slack};
+    static constexpr std::array columns{
+        &Record::speed, &Record::pull,     &Record::swing,     &Record::allowed, &Record::noise,
+        &Record::reach, &Record::top_pull, &Record::top_scale, &Record::youth,   &Record::slack};
   };
 
   /// `noise_allowance` is the error that is excused for each unit by which noise blurs a velocity.
@@ -67,8 +67,8 @@ class BodyScales {
         noise_share_(bodies) {}
 
   /// For a step from that end.
-  BodyErrors<Vectors> errors(int end, bool smooth) {
-    return {records_[end].allowed, records_[end].noise, smooth, position_error_, velocity_error_};
+  BodyErrors<Vectors> errors(int end) {
+    return {records_[end].allowed, records_[end].noise, position_error_, velocity_error_};
   }
 
   /// Takes the scales from a new start. What rounding depends on is kept.
@@ -83,8 +83,7 @@ class BodyScales {
       now.swing[b] = 0;
       now.reach[b] = max(now.reach[b], size_of(point.q, b));
       now.youth[b] = select(now.pull[b] == Z(0), Z(young), now.youth[b]);
-      now.allowed[b] =
-          constant(rounding(tolerances)) * now.speed[b];
+      now.allowed[b] = constant(rounding(tolerances)) * now.speed[b];
       fastest = max(fastest, now.speed[b]);
       strongest = max(strongest, now.pull[b]);
     });
@@ -199,15 +198,13 @@ class BodyScales {
   /// Takes a new measure of the noise, where `which` holds, and says where it has risen much. One
   /// draw may be low by chance, so the last one fades.
   template <class All, class Flags>
-  Flags take_noise(int end, const All& noise, const Flags& which, const Tolerances& tolerances, const StepTimes<U>& times) {
+  Flags take_noise(int end, const All& noise, const Flags& which, const StepTimes<U>& times) {
     using Size = SizeOf<T>;
-    // A tolerance below the last place asks for steps so short that they average out the rounding.
-    const double ignored = tolerances.relative < epsilon<T> && noise_allowance_ > 0 ? 1024 * epsilon<T> : 0;
     R rise = 0;
     Record& now = records_[end];
     R farthest = 0;
     for (Index i = 0; i < bodies_; ++i) {
-      const Size found = select(noise(i) > constant<Size>(ignored) * now.pull(i), Size(noise(i)), Size(0));
+      const Size found = noise(i);
       const Size before = noise_at(i, now.pull(i));
       const Size level = max(found, Size(before * constant<Size>(0.7)));
       rise = max(rise, overall<T>(Size(found - 8 * before)));
@@ -219,14 +216,18 @@ class BodyScales {
     last_place_ = select(which, R(epsilon<T> * farthest), last_place_);
     noisy_ = false;
     for_blocks<Vectors>(bodies_, [&](Index b) {
-      now.noise[b] = select(which, excusable(noise_at(b, now.pull[b]), now.top_scale[b], times), now.noise[b]);
+      now.noise[b] =
+          select(which,
+                 excusable(noise_at(b, now.pull[b]),
+                           max(now.top_scale[b], Z(constant(times.length) * now.pull[b])), times),
+                 now.noise[b]);
       noisy_ = noisy_ || any(noise_[b] > Z(0));
     });
     if constexpr (is_pack<T>) {
- return rise > R(0);
- } else {
- return any(rise > R(0));
- }
+      return rise > R(0);
+    } else {
+      return any(rise > R(0));
+    }
   }
 
   /// The loosest relative error that the floors have let pass since this was last asked. A body
@@ -294,9 +295,12 @@ class BodyScales {
   }
 
   /// The part of the noise that may excuse an error. That error stays far below the body's motion,
-  /// or else moves it by a thousand last places, so it is no excuse for a plunge into a singularity.
-  IMPETUS_DETAIL_INLINE Z excusable(const Z& noise, const Z& top_scale, const StepTimes<U>& times) const {
-    const Z most = max(Z(top_scale * constant(1e-4)), constant(R(1024 * last_place_ / R(times.longest))));
+  /// or else moves it by a thousand last places, so it is no excuse for a plunge into a
+  /// singularity.
+  IMPETUS_DETAIL_INLINE Z excusable(const Z& noise, const Z& top_scale,
+                                    const StepTimes<U>& times) const {
+    const Z most =
+        max(Z(top_scale * constant(1e-4)), constant(R(1024 * last_place_ / R(times.longest))));
     return min(noise, Z(most / constant(U(std::max(noise_allowance_, 20.0) * times.length))));
   }
 

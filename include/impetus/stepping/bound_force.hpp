@@ -64,11 +64,6 @@ struct Context {
   const S& state;          ///< for its bodies: its time, positions and velocities may be old
   Extension<S>* reacting;  ///< the first extension, if any of them reacts
 
-  /// The nearest image in a periodic box jumps, and a reaction may.
-  bool is_smooth() const {
-    return force.traits.smooth && reacting == nullptr && !properties_of(state).periodic();
-  }
-
   /// Adds the reactions to the accelerations `a`.
   IMPETUS_DETAIL_INLINE void react(const VectorsFor<S>& q, const VectorsFor<S>& v,
                                    VectorsFor<S>& a) const {

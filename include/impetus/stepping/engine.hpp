@@ -173,7 +173,8 @@ class Engine {
   }
 
   /// The error to allow for each unit by which noise blurs a velocity, if the method's estimate
-  /// amplifies that by `gain`. One measure of the noise is often 3 times too low, and 4 is a margin.
+  /// amplifies that by `gain`. One measure of the noise is often 3 times too low, and 4 is a
+  /// margin.
   double noise_allowance(double gain) const { return 4 * gain / controller_.aim(); }
 
   Status run_adaptive(const Context<S>& context, const StepRequest<Shared>& request, Report& report,
@@ -385,36 +386,13 @@ class Engine {
   /// Gives the bodies of those members floors for their noise, where it would hold the steps back.
   /// Returns the members that must run alone to tell stairs from ripples.
   IMPETUS_DETAIL_COLD Flags measure_noise(const Context<S>& context, ForceProbe<S>& probe,
-                                          const C& length, const Flags& which) {
-    const auto matters = [&](const R& weight) {
-      return !throughout(weight * noise_allowance(2) <= R(1));
-    };
+                                          const C& length, const Flags& which,
+                                          const std::optional<Jump>& stair = std::nullopt) {
     aim_probe(context, probe, length);
-    const R rounding = probe.worst_of(probe.rounding).first;
-    Flags noisy = matters(rounding);
-    Flags unsure = !(C(0) == C(0));
-    // A force that says it is noisy has its own account.
-    if (!context.force.traits.noisy) {
-      probe.measure_stairs(context);
-      const auto [stairs, body] = probe.worst_of(probe.stairs);
-      unsure = which && matters(stairs) && !throughout(stairs <= 64 * rounding);
-      if constexpr (!members) {
-        if (std::exchange(unsure, false) && probe.has_stairs(context, body)) {
-          probe.rounding.for_each(
-              [&](Index b) { probe.rounding[b] = max(probe.rounding[b], probe.stairs[b]); });
-          noisy = true;
-        }
-      }
-    }
-    if constexpr (members) {
-      probe.rounding.for_each(
-          [&](Index b) { probe.rounding[b] = select(noisy, probe.rounding[b], T(0)); });
-    } else if (!noisy) {
-      probe.rounding.fill(0);
-    }
-    const Flags raised = take_noise(probe.rounding, which, measured(abs(length)));
-    stalls_.note_probe(measured(wanted_), which, noisy, raised);
-    return unsure;
+    const auto [matters, unsure] = probe.find_noise(context, noise_allowance(2), stair);
+    const Flags raised = take_noise(probe.noise, which, measured(abs(length)));
+    stalls_.note_probe(measured(wanted_), which, matters, raised);
+    return which && unsure;
   }
 
   /// Looks into a failed step. It lowers the excess of one that is as short as rounding allows and
@@ -434,10 +412,21 @@ class Engine {
       const bool at_finest = std::min(h, measured(wanted_)) <= finest;
       // A jump's error falls in proportion to the step, so this is about the step that would pass.
       const double passing = h * std::min(1.0, least_of(R(1 / excess)));
-      if (!at_finest && !(hopeless && !(pace > 64 * passing))) return false;
+      if (!at_finest && !std::isfinite(pace)) return false;
       aim_probe(context, probe, length);
-      if (!probe.meets_jump(context, 2)) return false;
-      if (!at_finest || !any(excess > R(0)) || !stalls_.may_cross(h)) return true;
+      const auto jump = probe.find_jump(context, 2);
+      if (!jump) return false;
+      // Small jumps that take thousands of tries for each turn of the motion are stairs. They are
+      // measured over as long a time as the last run of tries has covered.
+      if (const double covered = pace * StallWatch<U>::longest_gap;
+          jump->is_small && (hopeless || 2 * covered < jump->turn_time)) {
+        const double span = std::min(covered, remaining / 2);
+        measure_noise(context, probe, C(request.direction * span / (16 * probe.stair_stride)), true,
+                      jump);
+        if (stalls_.found_noise()) return false;
+      }
+      if (!at_finest) return hopeless && pace <= 64 * passing;
+      if (!any(excess > R(0)) || !stalls_.may_cross(h)) return true;
       excess = min(excess, R(1));
       return false;
     }

@@ -5,6 +5,14 @@
 
 namespace impetus::detail {
 
+/// A jump of one body's force.
+struct Jump {
+  Index body;
+  double height;
+  bool is_small;     ///< enough for noise
+  double turn_time;  ///< in which the body's pull would undo its speed
+};
+
 /// Measures how rough the force is near the start of a step, by evaluations that no step sees.
 ///
 /// Noise is what is left in a high difference along a short line (J. More and S. Wild, SIAM J. Sci.
@@ -14,6 +22,7 @@ class ForceProbe {
   using T = typename S::Value;
   using C = Time<T>;
   using R = Measure<T>;
+  using Flags = decltype(C() < C());
   using Vectors = VectorsFor<S>;
   using L = typename Vectors::Element;
   using Column = Sizes<Vectors>;
@@ -33,19 +42,21 @@ class ForceProbe {
   IMPETUS_DETAIL_COLD explicit ForceProbe(Index bodies)
       : site{Vectors(bodies), Vectors(bodies), Vectors(bodies), Column(bodies),
              Column(bodies),  Column(bodies),  Column(bodies)},
-        rounding(bodies),
-        stairs(bodies),
+        noise(bodies),
+        stairs_(bodies),
         bodies_(bodies),
         q_(bodies),
         v_(bodies),
         a_(bodies),
         sum_(bodies) {}
 
-  Site site;
-  Column rounding;  ///< the noise between states that are a few last places apart
-  Column stairs;    ///< the noise along the motion, as from a table or a narrower scalar
+  /// Between the 16 points at which stairs are measured, in steps.
+  static constexpr double stair_stride = 1.0 / 256;
 
-  /// `draw` chooses another line each time.
+  Site site;
+  Column noise;  ///< of each body's acceleration
+
+  /// Sets `noise` to that between states a few last places apart. `draw` chooses the line.
   void measure_rounding(const Context<S>& context, const Share<T>& draw) {
     // Strides of 8 to 16 last places, spread by the golden ratio so that they round independently.
     const auto stride = [&](Index k) {
@@ -58,7 +69,7 @@ class ForceProbe {
     const C most = abs(site.length) / (2 * points);
     const C forward = min(C(abs(site.time) * C(stride(0))), most);
     const C tick = select(site.length < C(0), C(-forward), forward);
-    measure(rounding, [&](int j) {
+    measure(noise, [&](int j) {
       for (Index i = 0; i < bodies_; ++i) {
         for (int axis = 0; axis < dim; ++axis) {
           const Index k = 2 * (i * dim + axis);
@@ -70,32 +81,46 @@ class ForceProbe {
     });
   }
 
-  /// More than a thousandth of a body's pull is no noise, but a feature of the force.
-  void measure_stairs(const Context<S>& context) {
-    measure(stairs, [&](int j) { move_ahead(context, j * stair_stride); });
-    for (Index i = 0; i < bodies_; ++i)
-      stairs(i) = select(1000 * stairs(i) < site.pull(i), stairs(i), Size(0));
-  }
+  struct Finding {
+    Flags matters;
+    Flags unsure;  ///< members that must run alone to tell stairs from ripples
+  };
 
-  /// The largest blur of a velocity by this noise, over what its body is allowed; and that body.
-  std::pair<R, Index> worst_of(const Column& noise) const {
-    const Size h = magnitude(static_cast<T>(site.length));
-    std::pair<R, Index> worst{0, 0};
-    for (Index i = 0; i < bodies_; ++i) {
-      const R weight = overall<T>(Size(h * noise(i) / site.allowed(i)));
-      if (any(weight > worst.first)) worst = {max(worst.first, weight), i};
+  /// After `measure_rounding`, leaves in `noise` what would hold the steps back, if a blur of the
+  /// velocity counts `gain` times. `stair` is a jump that is known to be one of many.
+  Finding find_noise(const Context<S>& context, double gain, const std::optional<Jump>& stair) {
+    const auto exceeds = [](const R& weight, const R& limit) -> Flags {
+      if constexpr (is_pack<T>) {
+        return !(weight <= limit);
+      } else {
+        return !all(weight <= limit);
+      }
+    };
+    const R rounding = worst_of(noise).first;
+    Finding found{exceeds(rounding, 1 / gain), C(0) < C(0)};
+    // A force that says it is noisy has its own account.
+    if (!context.force.traits.noisy) {
+      measure_stairs(context);
+      const auto [stairs, body] = worst_of(stairs_);
+      found.unsure = exceeds(stairs, max(R(1 / gain), R(64 * rounding)));
+      if constexpr (!is_pack<T>) {
+        if (std::exchange(found.unsure, false) && has_stairs(context, body)) {
+          noise.for_each([&](Index b) { noise[b] = max(noise[b], stairs_[b]); });
+          found.matters = true;
+        }
+        // Rounding to stairs errs by their height over sqrt(12).
+        if (stair)
+          noise(stair->body) = max(noise(stair->body), as_size<Size>(stair->height / 3.46));
+        found.matters = found.matters || stair;
+      }
     }
-    return worst;
+    for (Index i = 0; i < bodies_; ++i) noise(i) = select(found.matters, noise(i), Size(0));
+    return found;
   }
 
-  /// Whether that body's stairs are true jumps, and no fine ripple that shorter steps would
-  /// resolve.
-  bool has_stairs(const Context<S>& context, Index body) {
-    return jumps(context, body, 2 * points * stair_stride, value_of(stairs(body)) / 4);
-  }
-
-  /// Whether the force on some body jumps within this many steps, by far more than its rounding.
-  bool meets_jump(const Context<S>& context, double steps) {
+  /// Finds whether the force on some body jumps within this many steps, by far more than its
+  /// rounding.
+  std::optional<Jump> find_jump(const Context<S>& context, double steps) {
     sum_ = site.a;
     for (const int weight : {-2, 1}) {
       move_ahead(context, weight < 0 ? steps / 2 : steps);
@@ -105,18 +130,45 @@ class ForceProbe {
     double worst = 0;
     for (Index i = 0; i < bodies_; ++i) {
       const double bend = value_of(size_of(sum_, i));
-      const double weight =
-          bend > 64 * value_of(rounding(i)) ? bend / value_of(site.allowed(i)) : 0;
+      const double weight = bend > 64 * value_of(noise(i)) ? bend / value_of(site.allowed(i)) : 0;
       if (weight > worst) std::tie(worst, body) = std::pair{weight, i};
     }
-    return worst > 0 && jumps(context, body, steps, value_of(size_of(sum_, body)) / 4);
+    const double size = value_of(size_of(sum_, body));
+    if (!(worst > 0 && jumps(context, body, steps, size / 4))) return std::nullopt;
+    const double pull = value_of(site.pull(body));
+    return Jump{body, size, size < most_noise * pull, value_of(site.speed(body)) / pull};
   }
 
  private:
   /// Those of a seventh difference. At this stride it leaves 1e-14 of a motion that the step
   /// resolves.
   static constexpr int points = 8;
-  static constexpr double stair_stride = 1.0 / 256;
+  /// More than this share of a body's pull is no noise, but a feature of the force.
+  static constexpr double most_noise = 1e-3;
+
+  void measure_stairs(const Context<S>& context) {
+    measure(stairs_, [&](int j) { move_ahead(context, j * stair_stride); });
+    for (Index i = 0; i < bodies_; ++i)
+      stairs_(i) =
+          select(stairs_(i) < as_size<Size>(most_noise) * site.pull(i), stairs_(i), Size(0));
+  }
+
+  /// The largest blur of a velocity by this noise, over what its body is allowed; and that body.
+  std::pair<R, Index> worst_of(const Column& levels) const {
+    const Size h = magnitude(static_cast<T>(site.length));
+    std::pair<R, Index> worst{0, 0};
+    for (Index i = 0; i < bodies_; ++i) {
+      const R weight = overall<T>(Size(h * levels(i) / site.allowed(i)));
+      if (any(weight > worst.first)) worst = {max(worst.first, weight), i};
+    }
+    return worst;
+  }
+
+  /// Whether that body's stairs are true jumps, and no fine ripple that shorter steps would
+  /// resolve.
+  bool has_stairs(const Context<S>& context, Index body) {
+    return jumps(context, body, 2 * points * stair_stride, value_of(stairs_(body)) / 4);
+  }
 
   /// A size without its derivatives.
   static double value_of(const Size& size) {
@@ -154,7 +206,7 @@ class ForceProbe {
   /// `visit(j)` evaluates point j of a line. Each half of the line gives a measure, and the lesser
   /// counts, so that a lone jump is not taken for noise.
   template <class Visit>
-  void measure(Column& noise, const Visit& visit) {
+  void measure(Column& levels, const Visit& visit) {
     for (const int half : {0, 1}) {
       sum_.fill(T(0));
       for (int j = 0, weight = 1; j < points; weight = -weight * (points - 1 - j) / (j + 1), ++j) {
@@ -165,14 +217,14 @@ class ForceProbe {
         // The squares of those binomial weights add up to 3432, or 58.6 squared.
         const Size found = size_of(sum_, i) / as_size<Size>(58.6);
         const Size finite = select(found * 0 == Size(0), found, Size(0));
-        noise(i) = half == 0 ? finite : min(noise(i), finite);
+        levels(i) = half == 0 ? finite : min(levels(i), finite);
       }
     }
   }
 
   /// Halves the span 20 times, towards the largest second difference of one body's acceleration.
-  /// That falls by 4 each time where the force is smooth, and by 2 at a kink. It grows without bound
-  /// at a singularity.
+  /// That falls by 4 each time where the force is smooth, and by 2 at a kink. It grows without
+  /// bound at a singularity.
   bool jumps(const Context<S>& context, Index body, double span, double least) {
     using Acceleration = std::array<T, dim>;
     double begin = 0;
@@ -200,6 +252,7 @@ class ForceProbe {
     return true;
   }
 
+  Column stairs_;  ///< the noise along the motion, as from a table or a narrower scalar
   Index bodies_;
   Vectors q_, v_, a_, sum_;
 };

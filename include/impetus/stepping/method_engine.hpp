@@ -188,10 +188,10 @@ class MethodEngine final : public Engine<S> {
     }
   }
 
-  Flags take_noise([[maybe_unused]] const Sizes<Vectors>& noise, [[maybe_unused]] const Flags& which,
-                  [[maybe_unused]] const U& length) override {
-    if constexpr (Adapts) return scales_.take_noise(present_, noise, which, this->tolerances(), this->times_of(length));
- return which;
+  Flags take_noise([[maybe_unused]] const Sizes<Vectors>& noise,
+                   [[maybe_unused]] const Flags& which, [[maybe_unused]] const U& length) override {
+    if constexpr (Adapts) return scales_.take_noise(present_, noise, which, this->times_of(length));
+    return which;
   }
 
   double take_loosest() override {
@@ -206,7 +206,7 @@ class MethodEngine final : public Engine<S> {
       Posed f(context, purpose);
       const auto [position, velocity, converged] = [&] {
         if constexpr (by_body) {
-          BodyErrors<Fields> errors = scales_.errors(&from == &points_[0] ? 0 : 1, context.is_smooth());
+          BodyErrors<Fields> errors = scales_.errors(&from == &points_[0] ? 0 : 1);
           return worker_.step(f, interval, from, to, errors);
         } else {
           return worker_.step(f, interval, from, to);

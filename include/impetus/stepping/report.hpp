@@ -61,11 +61,11 @@ struct Report {
                   "step may be too long for a stiff force: "
                   "shorten it, or use Adaptive."};
         case Status::step_underflow:
-          return {
-              "step size underflow", nullptr,
-              " The force may be singular here (two bodies meeting?): add softening or "
-              "collisions, loosen the tolerance, or lower min_step. A fixed step must be longer "
-              "than the clock's rounding."};
+          return {"step size underflow", nullptr,
+                  " The force may be singular here (two bodies meeting?): add softening or "
+                  "collisions, loosen the tolerance, or lower min_step. If the origin or the time "
+                  "is far from 0, rounding may be the cause: shift it. A fixed step must be longer "
+                  "than the clock's rounding."};
         case Status::step_limit:
           return {"the step limit was reached", nullptr,
                   " The problem may be stiff or the force noisy: loosen the tolerance, or raise "
@@ -81,11 +81,12 @@ struct Report {
           return {"the function of an event varies too fast to search", nullptr,
                   " Make `when` smooth, or shorten the step or max_step."};
         case Status::noisy_force:
-          return {"the force jumps too often for this tolerance", nullptr,
-                  " If it chatters, as friction by the sign of a velocity does at rest, smooth it "
-                  "or stop it with an event. Otherwise loosen the tolerance or leave it out, take a "
-                  "fixed step with VelocityVerlet, or "
-                  "use a law that fades to zero at its cutoff."};
+          return {
+              "the force jumps too often for this tolerance", nullptr,
+              " If it chatters, as friction by the sign of a velocity does at rest, smooth it "
+              "or stop it with an event. Otherwise loosen the tolerance or leave it out, take a "
+              "fixed step with VelocityVerlet, or "
+              "use a law that fades to zero at its cutoff."};
       }
       return {"finished", nullptr, ""};
     }();

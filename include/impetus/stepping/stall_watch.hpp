@@ -14,6 +14,11 @@ class StallWatch {
   using Flags = decltype(U() < U());
 
  public:
+  /// Between probes, in tries. The longest makes a probe's 32 evaluations a two-hundredth of the
+  /// cheapest method's, and the shortest a third.
+  static constexpr int shortest_gap = 16;
+  static constexpr int longest_gap = 1024;
+
   /// Counts a try at a step of this length, and says whether to measure the noise first.
   Flags is_due(const U& wanted, const Flags& trying) {
     wait_ = select(trying, U(wait_ - 1), wait_);
@@ -23,10 +28,13 @@ class StallWatch {
   }
 
   const U& probes() const { return probes_; }
+  /// Whether the probe that was just made raised the noise.
+  Flags found_noise() const { return wait_ == U(shortest_gap); }
 
   /// A collapse that noise does not explain, as at each periapsis, is not asked about again soon.
   /// Noise that was `raised` above what had been allowed for is likely to rise again.
-  void note_probe(const U& wanted, const Flags& which, const Flags& noise_matters, const Flags& raised) {
+  void note_probe(const U& wanted, const Flags& which, const Flags& noise_matters,
+                  const Flags& raised) {
     const Flags renews = which && (noise_matters || wait_ <= U(0));
     follows_ = renews || (!which && follows_);
     gap_ = select(renews, select(raised, U(shortest_gap), min(U(4 * gap_), U(longest_gap))), gap_);
@@ -66,10 +74,6 @@ class StallWatch {
 
  private:
   static constexpr int collapse = 16;
-  /// Between probes, in tries. The longest makes a probe's 32 evaluations a two-hundredth of the
-  /// cheapest method's, and the shortest a third.
-  static constexpr int shortest_gap = 16;
-  static constexpr int longest_gap = 1024;
 
   U mark_ = 0;                    ///< the length from which a collapse is counted
   Flags follows_ = U(0) == U(0);  ///< whether that grows with the steps
