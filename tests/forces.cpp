@@ -101,6 +101,16 @@ struct Drive {
   }
 };
 
+struct Fields {
+  template <class S>
+  static auto make(S k) {
+    return Lorentz<S>{.electric = {1, -k, 2}, .magnetic = {k, 0.5, -1}};
+  }
+  static Vec3 force(const Space& s, Index i, double k) {
+    return s.charge(i) * (Vec3{1, -k, 2} + s.velocity(i).cross(Vec3{k, 0.5, -1}));
+  }
+};
+
 struct Gravitation {
   static constexpr bool internal = true;
   template <class S>
@@ -167,7 +177,7 @@ Space bodies(unsigned seed) {
 
 #define ALL_FORCES                                                                          \
   AnchoredSpring, BondedSprings, BondedDampers, Weight, Viscosity, Air, Drive, Gravitation, \
-      Electrostatics, SoftContact, Atoms
+      Electrostatics, SoftContact, Atoms, Fields
 
 TYPE_TO_STRING(AnchoredSpring);
 TYPE_TO_STRING(BondedSprings);
@@ -180,6 +190,7 @@ TYPE_TO_STRING(Gravitation);
 TYPE_TO_STRING(Electrostatics);
 TYPE_TO_STRING(SoftContact);
 TYPE_TO_STRING(Atoms);
+TYPE_TO_STRING(Fields);
 
 TEST_SUITE_BEGIN("accuracy");
 
@@ -196,11 +207,13 @@ TEST_CASE_TEMPLATE("A force follows its formula, and leaves a pinned body alone"
 
 TEST_CASE_TEMPLATE("A force is minus the gradient of its potential, or has none", Case,
                    ALL_FORCES) {
-  const Space state = bodies(2);
+  Space state = bodies(2);
   const auto force = Case::make(1.5);
   if constexpr (requires { Case::dissipative; }) {
     CHECK(energy(state, force).potential == 0);
   } else {
+    // At rest, since a magnetic force has no part in the potential.
+    for (Index i = 0; i < crowd; ++i) state.set_velocity(i, {});
     const auto a = accelerations(state, force);
     for (Index k = 0; k < 3 * crowd; ++k) {
       const auto potential = [&](double shift) {

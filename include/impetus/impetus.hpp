@@ -29,6 +29,7 @@
 #include <impetus/laws/gravity.hpp>
 #include <impetus/laws/hertz.hpp>
 #include <impetus/laws/lennard_jones.hpp>
+#include <impetus/laws/lorentz.hpp>
 #include <impetus/laws/pendulum.hpp>
 #include <impetus/laws/springs.hpp>
 #include <impetus/parallel/ensemble.hpp>

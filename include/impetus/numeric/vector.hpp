@@ -91,6 +91,8 @@ class Components {
   }
 
   IMPETUS_HD const T& operator[](int axis) const { return values_[axis]; }
+  /// How many were given, which is 0 for `{}`.
+  Index size() const { return size_; }
 
   /// As an Eigen vector of another scalar.
   template <class S, int Length>
