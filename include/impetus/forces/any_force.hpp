@@ -164,7 +164,29 @@ class AnyForce : public ForceBase {
   }
 
  private:
+  friend struct detail::Shares<AnyForce>;
+
   std::vector<Row> rows_;
+};
+
+template <class T, int Dim, int N>
+struct detail::Shares<AnyForce<T, Dim, N>> {
+  template <class U, int D>
+  static constexpr OtherShares possible{.iterated = true, .turns = true};
+
+  template <class U, int D>
+  static OtherShares present(const AnyForce<T, Dim, N>& force) {
+    OtherShares all;
+    for (const auto& row : force.rows_) all = all + row->other_shares();
+    return all;
+  }
+
+  template <Share Which, class V, class Out, class Scratch, class Turns>
+  static void add(const AnyForce<T, Dim, N>& force, const V& view, Out& out, Scratch& scratch,
+                  Turns& turns) {
+    for (std::size_t k = 0; k < force.rows_.size(); ++k)
+      force.rows_[k]->add_share(Which, view, out.sums(), *scratch.parts[k], turns);
+  }
 };
 
 }  // namespace impetus

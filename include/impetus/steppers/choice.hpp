@@ -22,6 +22,12 @@ struct Choice {
   }
 };
 
+/// What takes the place of a method on a force that reads no velocity.
+template <class M>
+struct WithoutVelocity {
+  using Type = M;
+};
+
 /// A stepper that chooses as it would for members in lanes, also for a member that runs alone.
 template <class Options>
 struct AsInLanes : Options {};

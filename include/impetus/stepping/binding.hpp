@@ -183,7 +183,9 @@ class Binding final : public HeldForce<S, F> {
   static constexpr void with_engine_for(const Situation& situation, const Use& use) {
     const auto choose = [&]<int N, ForceTraits Traits>() {
       Choice<Options>::template choose<T, N, Traits>(situation, [&]<class M>() {
-        use.template operator()<M, Field<T, S::dimensions, N>, Traits>();
+        using Fit = std::conditional_t<Traits.uses_velocity && Held::known.uses_velocity, M,
+                                       typename WithoutVelocity<M>::Type>;
+        use.template operator()<Fit, Field<T, S::dimensions, N>, Traits>();
       });
     };
     if constexpr (bounds.chosen_at_run_time) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <impetus/forces/sum.hpp>
+#include <impetus/forces/kernels/shares.hpp>
 #include <impetus/stepping/extension.hpp>
 
 // The `f` that a method is given. `steppers/method.hpp` says what it may ask of it.
@@ -95,13 +95,39 @@ class Problem {
 
   std::int64_t evaluations = 0;
 
- private:
+  // The rest is for built-in methods that solve for the velocity.
+
+  using Divided = SharesOf<F>;
+  static constexpr bool may_react = Reacts;
+
+  const F& force() const { return force_; }
+
+  /// Sets `a` to one share of the force, without the reactions.
+  template <Share Which, class When, class Vectors>
+  IMPETUS_DETAIL_INLINE void share(const When& t, const Vectors& q, const Vectors& v, Vectors& a,
+                                   TurnsFor<Vectors>& turns) {
+    ++evaluations;
+    a.fill(-0.0);
+    Accelerations out(a, properties());
+    Divided::template add<Which>(as_force(force_), view(t, q, v), out, scratch_, turns);
+  }
+
+  bool reacts() const { return Reacts && context_.reacting != nullptr; }
+
+  template <class Vectors>
+  IMPETUS_DETAIL_INLINE void react([[maybe_unused]] const Vectors& q,
+                                   [[maybe_unused]] const Vectors& v,
+                                   [[maybe_unused]] Vectors& a) const {
+    if constexpr (Reacts) context_.react(q, v, a);
+  }
+
   template <class When, class Vectors>
   IMPETUS_DETAIL_INLINE auto view(const When& t, const Vectors& q, const Vectors& v) const {
     return View<Vectors, PropertiesFor<S>, true>(static_cast<typename Vectors::Value>(t), q, v,
                                                  properties());
   }
 
+ private:
   Context<S> context_;
   const F& force_;
   Scratch& scratch_;

@@ -2,7 +2,7 @@
 
 #include <functional>
 #include <impetus/forces/kernels/central.hpp>
-#include <impetus/forces/per_body.hpp>
+#include <impetus/forces/kernels/shares.hpp>
 #include <vector>
 
 // The terms of an `AnyForce`. Those of one type that were added in a row share one loop, so a
@@ -117,6 +117,12 @@ class ErasedTerms {
     }
   }
 
+  virtual OtherShares other_shares() const = 0;
+  virtual void add_share(Share which, const Shown<All>& view, Vectors& a, TermsScratch<S>& scratch,
+                         TurnsFor<Vectors>& turns) const = 0;
+  virtual void add_share(Share which, const Shown<Some>& view, Vectors& a, TermsScratch<S>& scratch,
+                         TurnsFor<Vectors>& turns) const = 0;
+
   /// `first` is the number of the row's first term, for a message.
   virtual T potential(const Shown<All>& view, Index first) const = 0;
   virtual T potential(const Shown<Some>& view, Index first) const = 0;
@@ -175,6 +181,23 @@ class TermsOfType final : public ErasedTerms<S> {
     for (F& term : terms) detail::renumber(term, renumbering);
   }
 
+  OtherShares other_shares() const override {
+    OtherShares all = SharesOf<F>::template possible<T, dim>;
+    if constexpr (traits_of<AsForce<F>, T, dim>.chosen_at_run_time) {
+      all = {};
+      for (const F& term : terms) all = all + SharesOf<F>::template present<T, dim>(as_force(term));
+    }
+    return all;
+  }
+  void add_share(Share which, const Whole& view, Vectors& a, TermsScratch<S>& scratch,
+                 TurnsFor<Vectors>& turns) const override {
+    add_share_in(which, view, a, scratch, turns);
+  }
+  void add_share(Share which, const Limited& view, Vectors& a, TermsScratch<S>& scratch,
+                 TurnsFor<Vectors>& turns) const override {
+    add_share_in(which, view, a, scratch, turns);
+  }
+
   T potential(const Whole& view, Index first) const override { return potential_in(view, first); }
   T potential(const Limited& view, Index first) const override { return potential_in(view, first); }
   Noise noise(const Whole& view) const override { return noise_in(view); }
@@ -222,6 +245,27 @@ class TermsOfType final : public ErasedTerms<S> {
       auto* own = Scratch::of(scratch).data();
       for (const F& term : terms) detail::accelerate(as_force(term), local, out, *own++);
     });
+  }
+
+  template <class V>
+  void add_share_in(Share which, const V& view, Vectors& a, TermsScratch<S>& scratch,
+                    [[maybe_unused]] TurnsFor<Vectors>& turns) const {
+    constexpr OtherShares possible = SharesOf<F>::template possible<T, dim>;
+    if constexpr (requires { SharesOf<F>::is_plain; } || !(possible.iterated || possible.turns)) {
+      if (possible.iterated == (which == Share::iterated)) add(view, a, scratch);
+    } else {
+      const auto add_each = [&]<Share Which>() {
+        const V local = view;
+        Accelerations out(a, local.properties());
+        auto* own = Scratch::of(scratch).data();
+        for (const F& term : terms)
+          SharesOf<F>::template add<Which>(as_force(term), local, out, *own++, turns);
+      };
+      as_kernel<T>([&] {
+        which == Share::fixed ? add_each.template operator()<Share::fixed>()
+                              : add_each.template operator()<Share::iterated>();
+      });
+    }
   }
 
   template <class V>
