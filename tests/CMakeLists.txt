@@ -8,7 +8,7 @@ set(embedded embedding.cpp contracts.cpp)
 set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
 set(crowded neighbors.cpp multipole.cpp gas.cpp)
-impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} derivatives.cpp ensemble.cpp high_order.cpp step_control.cpp output.cpp main.cpp)
+impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} derivatives.cpp ensemble.cpp high_order.cpp step_control.cpp output.cpp verlet.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
@@ -22,7 +22,7 @@ foreach(group stepping contact evaluating crowded embedded)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # GCC compiles these a third faster so, and they test no kernel that the others leave out.
-set_source_files_properties(derivatives.cpp high_precision.cpp output.cpp main.cpp mpi/ranks.cpp
+set_source_files_properties(derivatives.cpp high_precision.cpp output.cpp verlet.cpp main.cpp mpi/ranks.cpp
                             PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O1>)
 target_link_libraries(tests PRIVATE doctest::doctest)
 # For the count of allocations in main.cpp.

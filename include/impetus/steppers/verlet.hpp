@@ -1,25 +1,16 @@
 #pragma once
 
-#include <impetus/steppers/explicit_method.hpp>
+#include <impetus/steppers/verlet_method.hpp>
 
 namespace impetus {
-namespace detail {
 
-inline constexpr NystromTable<2> velocity_verlet{.order = 2,
-                                                 .c = {"0", "1"},
-                                                 .a = {{}, {"1/2"}},
-                                                 .b = {"1/2"},
-                                                 .bv = {"1/2", "1/2"},
-                                                 .av = {{}, {"1"}}};
-
-}  // namespace detail
-
-/// Velocity Verlet: order 2, symplectic, one force evaluation a step.
-/// A force that reads velocity sees the prediction v + a dt, which keeps the order.
+/// Velocity Verlet: order 2, and symmetric in time. On a force that reads no velocity it is
+/// symplectic, with one evaluation a step. On `Lorentz` it is Boris's method, also with one. Other
+/// terms that read the velocity are evaluated until the last kick agrees with its own result.
 template <Scalar T = double>
 struct VelocityVerlet {
   Param<T> step = detail::unset;  ///< s
-  using Method = ExplicitMethod<detail::velocity_verlet>;
+  using Method = detail::VerletMethod;
   static constexpr const char* name = "VelocityVerlet";
 };
 

@@ -1,0 +1,193 @@
+#pragma once
+
+#include <impetus/forces/kernels/shares.hpp>
+#include <impetus/steppers/choice.hpp>
+#include <impetus/steppers/explicit_method.hpp>
+#include <impetus/steppers/kick_solver.hpp>
+
+// Velocity Verlet for q'' = a(t, q, v), with k = h / 2:
+//   u = v0 + k a0,   q1 = q0 + h u,   v1 = u + k a(t1, q1, v1).
+// The last kick is implicit, and so is the first one run backwards: the step is symmetric in time.
+// For a = E + v x B, the velocities u of two steps in a row obey u' - u = h (E + (u + u') / 2 x B),
+// which is Boris's method.
+namespace impetus::detail {
+
+/// The a with a = pull + (u + k a) x turn.
+///
+/// With t = k turn and g = pull + u x turn, that is a = g + a x t. Its dot and cross products with
+/// t give a = (g + g x t + (g . t) t) / (1 + t . t), in which g . t = pull . t.
+template <class L, int Dim>
+IMPETUS_DETAIL_INLINE Vec<L, Dim> boris_acceleration(const LorentzEffect<L, Dim>& effect,
+                                                     const Vec<L, Dim>& u, const L& k) {
+  const auto t = scaled(k, effect.turn);
+  L divisor(1);
+  for_axes<magnetic_axes(Dim)>(
+      [&](int axis) { divisor = mul_add(t.data()[axis], t.data()[axis], divisor); });
+  const Vec<L, Dim> g = plus_cross(effect.pull, u, effect.turn);
+  const auto straight = make_vec<L, Dim>([&](int axis) {
+    if constexpr (Dim == 3) {
+      return mul_add(dot(effect.pull, t), t.data()[axis], g.data()[axis]);
+    } else {
+      return g.data()[axis];
+    }
+  });
+  return scaled(L(L(1) / divisor), plus_cross(straight, g, t));
+}
+
+template <class Vectors>
+class VerletWorker {
+  using T = typename Vectors::Value;
+  using L = typename Vectors::Element;
+  static constexpr int dim = Vectors::dimensions;
+  using Vector = Vec<L, dim>;
+
+ public:
+  explicit VerletWorker(Index bodies)
+      : midway_(bodies), fixed_(bodies), guess_(bodies), turns_(bodies), solver_(bodies) {}
+
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE StepErrorOf<T> step(Problem& f, const Interval<T>& interval, const P& from,
+                                            P& to) {
+    if constexpr (!requires { typename Problem::Divided; }) {
+      // Inside a user's method, the force may come in one piece.
+      drift(interval.length, from, to);
+      fixed_.fill(0);
+      return iterate(interval, to,
+                     [&](const Vectors& v, Vectors& a) { f(interval.end, to.q, v, a); });
+    } else if constexpr (requires { Problem::Divided::is_lorentz; } && !Problem::may_react) {
+      boris_step(f, interval, from, to);
+      return {};
+    } else {
+      drift(interval.length, from, to);
+      return kick(f, interval, to);
+    }
+  }
+
+ private:
+  IMPETUS_DETAIL_INLINE static void write(Vectors& field, Index block, const Vector& value) {
+    for_axes<dim>([&](int axis) { field.element(block, axis) = value.data()[axis]; });
+  }
+
+  /// The first kick and the drift, with the rounding of the explicit table. Returns u.
+  template <class P>
+  IMPETUS_DETAIL_INLINE static L drift(const T& h, const P& from, P& to, Index e) {
+    to.q[e] = mul_add(L(h * h * T(0.5)), from.a[e], mul_add(L(h), from.v[e], from.q[e]));
+    return mul_add(L(h * T(0.5)), from.a[e], from.v[e]);
+  }
+
+  template <class P>
+  IMPETUS_DETAIL_INLINE void drift(const T& h, const P& from, P& to) {
+    guess_.for_each([&](Index e) {
+      midway_[e] = drift(h, from, to, e);
+      guess_[e] = mul_add(L(h), from.a[e], from.v[e]);
+    });
+  }
+
+  /// The whole step in one pass, where `Lorentz` is all the force.
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE static void boris_step(Problem& f, const Interval<T>& interval,
+                                               const P& from, P& to) {
+    const T h = interval.length;
+    const L k(h * T(0.5));
+    const auto view = f.view(interval.end, to.q, from.v);
+    const auto& force = as_force(f.force());
+    for_blocks(view, [&](Index block) {
+      const Vector u = make_vec<L, dim>(
+          [&](int axis) { return drift(h, from, to, axis * to.q.blocks() + block); });
+      const Vector a = boris_acceleration(Problem::Divided::effect(force.law, view, block), u, k);
+      write(to.a, block, a);
+      for_axes<dim>([&](int axis) {
+        to.v.element(block, axis) = mul_add(k, a.data()[axis], u.data()[axis]);
+      });
+    });
+    ++f.evaluations;
+  }
+
+  template <class Problem, class P>
+  IMPETUS_DETAIL_INLINE StepErrorOf<T> kick(Problem& f, const Interval<T>& interval, P& to) {
+    constexpr OtherShares possible = Problem::Divided::template possible<T, dim>;
+    const OtherShares present = Problem::Divided::template present<T, dim>(as_force(f.force()));
+    const L k(interval.length * T(0.5));
+    const auto for_turning = [&](const auto& visit) {
+      if constexpr (possible.turns) {
+        if (!present.turns) return;
+        for_blocks(f.view(interval.end, to.q, guess_),
+                   [&](Index block) { visit(block, read_vec<L>(turns_, block)); });
+      }
+    };
+    // Adds the magnetic force at the step's end to the others.
+    const auto add_turns = [&](Vectors& a) {
+      for_turning([&](Index block, const auto& turn) {
+        write(a, block,
+              boris_acceleration<L, dim>({read_vec<L>(a, block), turn}, read_vec<L>(midway_, block),
+                                         k));
+      });
+    };
+
+    if (present.turns) turns_.fill(-0.0);
+    if constexpr (possible.iterated || (possible.turns && Problem::may_react)) {
+      if (present.iterated || (present.turns && f.reacts())) {
+        f.template share<Share::fixed>(interval.end, to.q, guess_, fixed_, turns_);
+        return iterate(interval, to, [&](const Vectors& v, Vectors& a) {
+          f.template share<Share::iterated>(interval.end, to.q, v, a, turns_);
+          a.for_each([&](Index e) { a[e] += fixed_[e]; });
+          if (f.reacts()) {
+            // A contact answers the whole force, so it is shown the magnetic one at the trial.
+            const auto add_trial = [&](const L& sign) {
+              for_turning([&](Index block, const auto& turn) {
+                write(a, block,
+                      plus_cross(read_vec<L>(a, block), read_vec<L>(v, block), scaled(sign, turn)));
+              });
+            };
+            add_trial(L(1));
+            f.react(to.q, guess_, a);
+            add_trial(L(-1));
+          }
+          add_turns(a);
+        });
+      }
+    }
+    f.template share<Share::fixed>(interval.end, to.q, guess_, to.a, turns_);
+    f.react(to.q, guess_, to.a);
+    add_turns(to.a);
+    to.v.for_each([&](Index e) { to.v[e] = mul_add(k, to.a[e], midway_[e]); });
+    return {};
+  }
+
+  template <class P, class Accelerate>
+  IMPETUS_DETAIL_INLINE StepErrorOf<T> iterate(const Interval<T>& interval, P& to,
+                                               const Accelerate& accelerate) {
+    to.v.for_each([&](Index e) { to.v[e] = guess_[e]; });
+    return {.converged = solver_.solve({midway_, fixed_, L(interval.length * T(0.5))}, accelerate,
+                                       to.v, to.a)};
+  }
+
+  Vectors midway_;  ///< u
+  Vectors fixed_;   ///< the share of a that is evaluated once
+  Vectors guess_;   ///< v0 + h a0
+  TurnsFor<Vectors> turns_;
+  KickSolver<Vectors> solver_;
+};
+
+struct VerletMethod {
+  static constexpr int order = 2;
+  static constexpr bool takes_members = true;
+  static constexpr bool accepts_velocity = true;
+
+  template <class Vectors>
+  using Worker = VerletWorker<Vectors>;
+};
+
+inline constexpr NystromTable<2> explicit_verlet{.order = 2,
+                                                 .c = {"0", "1"},
+                                                 .a = {{}, {"1/2"}},
+                                                 .b = {"1/2"},
+                                                 .bv = {"1/2", "1/2"},
+                                                 .av = {{}, {"1"}}};
+
+template <>
+struct WithoutVelocity<VerletMethod> {
+  using Type = ExplicitMethod<explicit_verlet>;
+};
+
+}  // namespace impetus::detail
