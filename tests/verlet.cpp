@@ -188,6 +188,30 @@ TEST_CASE("Dry friction, whose kick may have no solution, stops a block under Ve
   }
 }
 
+TEST_CASE("Friction against any direction of motion stops a puck that is pushed sideways") {
+  Space start;
+  start.add({.velocity = {0.3, 0.4, 0.5}});
+  const auto friction = per_body([](const auto& /*b*/, const auto& v) { return (-v / v.norm()).eval(); });
+  Simulation sim{start, Terms(friction + UniformGravity{.acceleration = {0.1, 0, 0}}), VelocityVerlet{.step = 0.01}};
+  CHECK(sim.advance_to(5).force_evaluations < 12 * 500);
+  CHECK(sim.state().velocity(0).norm() < 0.01);
+}
+
+TEST_CASE("A slanted magnetic law is solved or refused, whatever its strength") {
+  const auto check = [](const Vec3& field, unsigned seed) {
+    const auto start = random_state<Space>(1, seed);
+    const auto law = [=](const BodyState<double, 3>& b, const Vec3& v) { return Vec3(b.mass * v.cross(field)); };
+    Simulation sim{start, Terms(per_body(law)), VelocityVerlet{.step = 2}};
+    const bool solved = sim.try_advance_to(2).ok();
+    CHECK(solved == (field.norm() < 0.84));
+    CHECK(sim.state().velocity(0).norm() == near(start.velocity(0).norm(), 1e-14));
+  };
+  for (unsigned seed = 1; seed <= 20; ++seed) {
+    for (const double rate : {0.3, 0.8, 0.86, 1.0, 1.2})
+      check(rate * random_state<Space>(1, seed).position(0).normalized(), seed);
+  }
+}
+
 TEST_CASE("A law with drag and random kicks keeps its temperature under Verlet") {
   // dv = -v dt + sqrt(2) dW has <v^2> = 1. In a time of 2,000 the sampling error is 3%.
   constexpr double h = 0.05;
@@ -289,6 +313,11 @@ TEST_CASE("Verlet sweeps only the terms that read the velocity, and allocates no
   };
   check(only({0, 1}, costly + QuadraticDrag{.area = 1}));
   check(Terms(costly + QuadraticDrag{.area = 1}));
+}
+
+TEST_CASE("Verlet evaluates a swarm once a step") {
+  Simulation sim{random_state<Space>(11), Terms(swarm(2, Alignment{.rate = 1})), VelocityVerlet{.step = 0.1}};
+  CHECK(sim.step(10).force_evaluations == 11);
 }
 
 TEST_CASE("Samples and checkpoints leave Verlet's sweeps the same, bit for bit") {
