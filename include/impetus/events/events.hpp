@@ -10,6 +10,7 @@ template <class S>
 class Events final : public RootListener<S> {
   using T = typename S::Value;
   using C = Time<T>;
+  using RootListener<S>::controls;
   using RootListener<S>::watches;
 
  public:
@@ -22,6 +23,7 @@ class Events final : public RootListener<S> {
   Index add(Event<S> event) {
     if (!event.when) refuse("an event needs a function `when`.");
     watches.emplace_back();
+    controls.emplace_back();
     events_.push_back({next_id_, std::move(event)});
     this->listens = true;
     return next_id_++;
@@ -31,8 +33,16 @@ class Events final : public RootListener<S> {
     const auto found = std::ranges::find(events_, id, &Entry::id);
     if (found == events_.end()) refuse("there is no event ", id, ".");
     watches.erase(watches.begin() + (found - events_.begin()));
+    controls.erase(controls.begin() + (found - events_.begin()));
     events_.erase(found);
     this->listens = !events_.empty();
+  }
+
+  /// The motion may now be much faster, and a constant function would not show it.
+  void disturbed(const S& /*state*/) override {
+    for (SamplingControl<T>& control : controls) {
+      if (control.flat) control.pitch = 0;
+    }
   }
 
   void start(Trajectory<S>& trajectory, bool turned) override {
@@ -98,6 +108,14 @@ class Events final : public RootListener<S> {
     for (const Entry& entry : events_) numbers += joined(numbers.size() > 1 ? "," : "", entry.id);
     ar.same("list of events", numbers + ']');
     for (RootWatch<T>& watch : watches) watch.archive(ar);
+    const bool sampled = ar.section("event-sampling");
+    for (SamplingControl<T>& control : controls) {
+      if (sampled) {
+        control.archive(ar);
+      } else {
+        control = {};
+      }
+    }
   }
 
  private:

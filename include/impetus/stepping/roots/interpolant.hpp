@@ -22,19 +22,30 @@ class Interpolant {
   explicit Interpolant(const S& state)
       : defect_(Access::positions(state)), velocity_defect_(defect_) {}
 
-  void fit(const Snapshot<S>& left, const Snapshot<S>& right, int order) {
+  /// The snapshots lie within a step of this length, by a method of this order.
+  void fit(const Snapshot<S>& left, const Snapshot<S>& right, int order, const C& step) {
     smooth_ = order >= 4;
     const T h = static_cast<T>(right.t - left.t);
-    const T rate = smooth_ && h != 0 ? T(1 / h) : T(0);
+    // The cubic's error falls as h^4 and the method's own does not, so on a short part of a step
+    // the defect is mostly the method's. The higher the order, the shorter that part.
+    const bool corrects = smooth_ && abs(h) * T(1 << std::clamp(order - 3, 0, 30)) > T(step);
+    const T rate = corrects ? T(1 / h) : T(0);
+    const L blur(time_blur(left, right, step));
     defect_.for_each([&](Index e) {
       const L mean =
           (left.v[e] + right.v[e]) * L(0.5) + L(h * (T(1) / 12)) * (left.a[e] - right.a[e]);
       const L defect = (right.q[e] - left.q[e]) - L(h) * mean;
       defect_[e] = defect;
       // Over a short time, the rounding of positions would pass for a large velocity.
-      velocity_defect_[e] =
-          select(abs(defect) > L(8 * epsilon<T>) * abs(right.q[e]), L(L(rate) * defect), L(0));
+      const L rounding = L(8 * epsilon<T>) * abs(right.q[e]) + blur * abs(mean);
+      velocity_defect_[e] = select(abs(defect) > rounding, L(L(rate) * defect), L(0));
     });
+  }
+
+  /// How far the motion in a snapshot may be from its time: by the rounding of the clock, and of
+  /// the way from the start of the step.
+  static T time_blur(const Snapshot<S>& left, const Snapshot<S>& right, const C& step) {
+    return static_cast<T>(time_slack(left.t, right.t) + C(2 * epsilon<T>) * step);
   }
 
   /// Sets `state` to the time t. It works from the nearer snapshot, and so is exact at both.

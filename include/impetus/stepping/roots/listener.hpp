@@ -1,7 +1,7 @@
 #pragma once
 
 #include <impetus/stepping/extension.hpp>
-#include <impetus/stepping/roots/watch.hpp>
+#include <impetus/stepping/roots/sampling.hpp>
 #include <impetus/stepping/snapshot.hpp>
 #include <vector>
 
@@ -17,6 +17,8 @@ class RootListener : public Extension<S> {
   using Extension<S>::Extension;
 
   std::vector<RootWatch<T>> watches;  ///< one for each of its functions
+  /// One for each watch, or none if its functions are known to be as smooth as the motion.
+  std::vector<SamplingControl<T>> controls;
 
   /// Function number k.
   virtual T value(std::size_t k, const S& state) const = 0;

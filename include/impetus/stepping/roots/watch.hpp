@@ -10,6 +10,36 @@ int sign_of(const T& x) {
   return int{x > 0} - int{x < 0};
 }
 
+/// The Chebyshev points (1 - cos(k pi / 4)) / 2 inside a stretch, as fractions of it.
+inline constexpr std::array inner_nodes{0.14644660940672624, 0.5, 0.85355339059327376};
+
+/// The polynomial through the values at those and at the ends, as a sum of Chebyshev's c_k T_k.
+template <class T>
+struct Quartic {
+  std::array<T, 5> c{};
+
+  IMPETUS_DETAIL_INLINE std::array<T, 5> sizes() const {
+    return {abs(c[0]), abs(c[1]), abs(c[2]), abs(c[3]), abs(c[4])};
+  }
+
+  IMPETUS_DETAIL_INLINE T at(const T& part) const {
+    const T x = 2 * part - 1;
+    const T t2 = 2 * x * x - 1;
+    return c[0] + c[1] * x + c[2] * t2 + c[3] * (x * (2 * t2 - 1)) + c[4] * (2 * t2 * t2 - 1);
+  }
+
+  /// A bound on the distance from c_0, from |T_k| <= 1. The last two terms count thrice, to stand
+  /// for those that are left out.
+  IMPETUS_DETAIL_INLINE T swing() const {
+    return T(1.02) * (abs(c[1]) + abs(c[2])) + 3 * (abs(c[3]) + abs(c[4]));
+  }
+
+  /// A bound on the slope's distance from c_1, from |T_k'| <= k^2, with room of the same kind.
+  IMPETUS_DETAIL_INLINE T bending() const {
+    return T(4.1) * abs(c[2]) + 10 * abs(c[3]) + 24 * abs(c[4]);
+  }
+};
+
 /// What the search for roots knows of one function g.
 template <class T>
 struct RootWatch {
@@ -41,23 +71,23 @@ struct RootWatch {
 
   bool crosses() const { return T(side) * samples[3] < 0 && (wanted == 0 || wanted == -side); }
 
-  /// Whether the ends of the stretch tell all: the quartic through the five values either stays
-  /// clear of zero or is monotonic, with room for what it leaves out.
-  bool settled(bool rebounding) const {
-    if (ends_only) return true;
+  IMPETUS_DETAIL_INLINE Quartic<T> quartic() const {
     const T outer = value + samples[3];
     const T inner = samples[0] + samples[2];
     const T rise = samples[3] - value;
     const T inner_rise = T(1.4142135623730951) * (samples[2] - samples[0]);
-    // Eight times its Chebyshev coefficients.
-    const T c0 = abs(T(outer + 2 * (inner + samples[1])));
-    const T c1 = 2 * abs(T(rise + inner_rise));
-    const T c2 = 2 * abs(T(outer - 2 * samples[1]));
-    const T c3 = 2 * abs(T(rise - inner_rise));
-    const T c4 = abs(T(outer - 2 * (inner - samples[1])));
-    const T swing = T(1.02) * (c1 + c2) + 3 * (c3 + c4);
-    if (c0 > swing || c1 > T(4.1) * c2 + 10 * c3 + 24 * c4) return true;
-    return swing <= (rebounding ? T(0) : T(512 * epsilon<T>) * largest + 16 * band);
+    return {{T((outer + 2 * (inner + samples[1])) / 8), T((rise + inner_rise) / 4),
+             T((outer - 2 * samples[1]) / 4), T((rise - inner_rise) / 4),
+             T((outer - 2 * (inner - samples[1])) / 8)}};
+  }
+
+  /// For a g that is as smooth as the motion, whether the ends of the stretch tell all: the quartic
+  /// either stays clear of zero or is monotonic.
+  bool settled(bool rebounding) const {
+    if (ends_only) return true;
+    const Quartic<T> fit = quartic();
+    if (abs(fit.c[0]) > fit.swing() || abs(fit.c[1]) > fit.bending()) return true;
+    return fit.swing() <= (rebounding ? T(0) : T(64 * epsilon<T>) * largest + 2 * band);
   }
 
   /// What lasts from one step to the next.
@@ -82,6 +112,14 @@ struct RootWatch {
       band = 0;
       quiet = 0;
     }
+  }
+
+  /// On the stretch under test g is rounding noise, of at most this size. Unless g has come from
+  /// further out, it counts as standing at zero.
+  void linger(const T& level) {
+    if (side != 0 && (acted || peak > level)) return;
+    side = 0;
+    band = max(band, level);
   }
 
   /// Takes a new value after the state has jumped. That is no crossing.

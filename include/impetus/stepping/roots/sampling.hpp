@@ -1,0 +1,129 @@
+#pragma once
+
+#include <impetus/stepping/roots/watch.hpp>
+
+namespace impetus::detail {
+
+/// Error control for a function g that may vary far faster than the motion: whether the quartic
+/// through five samples of a stretch is a true picture of it.
+///
+/// A sixth sample lies just beside one of the five, and so tests the slope. No period fools that:
+/// the more periods lie between the samples, the further off the slope is. But between steps or
+/// pulses a function has no slope to give it away. So further samples keep a `pitch`, which falls
+/// where g is seen to be rough, and grows only by a small part of the time that then passes.
+template <class T>
+struct SamplingControl {
+  using C = Time<T>;
+
+  enum class Verdict : std::uint8_t {
+    smooth,     ///< the quartic is g, and is monotonic or clear of zero
+    rippled,    ///< it leaves out a ripple, but one that is far from zero
+    noise,      ///< g varies by no more than its rounding
+    near_zero,  ///< the quartic is g, but may cross zero more than once
+    unresolved,
+  };
+
+  /// The sixth sample, as a fraction of the stretch. Its distance from the fourth is under a radian
+  /// for up to 160 periods, and still 8,000 last places of a float.
+  static constexpr double offset = 1.0 / 1024;
+  static constexpr double beside = inner_nodes[2] + offset;
+
+  // What lasts from one step to the next.
+  C pitch = 0;          ///< the widest gap between samples that is trusted, or 0 if none is yet
+  bool flat = false;    ///< g was constant on the last stretch
+  bool coarse = false;  ///< g has been seen to round its arguments to `float`
+
+  // The stretch under test.
+  Quartic<T> fit;
+  T sixth = 0;
+  T stray = 0;    ///< the furthest that a further sample lay from the quartic
+  T allowed = 0;  ///< the most that it may
+  T noise = 0;    ///< the rounding of g, if that had to be measured
+  Verdict verdict = Verdict::smooth;
+
+  void archive(Archive& ar) {
+    ar.line("sampling");
+    ar(pitch, flat, coarse);
+    ar.require(pitch >= 0, "an event's pitch is negative");
+  }
+
+  bool passes() const { return verdict <= Verdict::noise; }
+
+  /// The first verdict on a stretch, from its six samples.
+  IMPETUS_DETAIL_INLINE void begin(const RootWatch<T>& watch, bool rebounding) {
+    fit = watch.quartic();
+    stray = 0;
+    judge(0, rebounding);
+  }
+
+  /// Judges the samples, if each may be off by `rounding`, and says whether they pass. A hop after
+  /// a rebound is never put down to noise, lest the body slip through.
+  IMPETUS_DETAIL_INLINE bool judge(const T& rounding, bool rebounding) {
+    const auto [c0, c1, c2, c3, c4] = fit.sizes();
+    const T variation = c1 + c2;
+    // The coefficients are sums of five rounded samples, and the quartic's value is one of five
+    // coefficients. Each has weights whose sizes add up to under 2.
+    const T blur = T(4 * epsilon<T>) * (c0 + variation) + 2 * rounding;
+    const T miss = abs(T(sixth - fit.at(T(beside))));
+    // A term c5 T5 leaves c5 (T5 - T3), whose slope there is 16 c5 for each length of the stretch.
+    const T c5 = T(1 / (16 * offset)) * max(T(miss - blur), T(0));
+    const T swing = fit.swing();
+    // A sinusoid meets these bounds up to about half a period in a stretch.
+    const bool resolved = 16 * (c4 + 2 * c5 - blur) <= variation && 2 * (c3 - blur) <= variation;
+    noise = rounding;
+    flat = variation <= blur;
+    // Within the margins of both tests below.
+    allowed = 2 * (c4 + c5 + blur) + c3 / 4 + variation / 4096;
+    // T5 - T3 is at most 2 and its slope at most 16. Both are doubled for the terms beyond.
+    if (resolved && (c0 > swing + 4 * c5 || c1 > fit.bending() + 32 * c5)) {
+      verdict = Verdict::smooth;
+    } else if (resolved && !rebounding && swing <= 4 * blur) {
+      verdict = Verdict::noise;
+    } else if (const T ripple = c3 + c4 + miss; 16 * ripple < c0 - swing) {
+      verdict = Verdict::rippled;
+      allowed = 4 * ripple + 2 * blur;
+    } else {
+      verdict = resolved ? Verdict::near_zero : Verdict::unresolved;
+    }
+    if (stray > allowed) verdict = Verdict::unresolved;
+    return passes();
+  }
+
+  /// The part of the time that passes by which the pitch grows. It is the narrowest pulse that is
+  /// sure to be seen, as a part of the calm before it. A run pays about 1 / growth samples for each
+  /// factor e by which the pitch must grow, so it is small only where nothing else can warn.
+  C growth() const { return C(flat ? 1.0 / 256 : 1.0 / 32); }
+
+  /// The gap between samples at the start of a stretch. A ripple is measured by 16 at least.
+  C gap(const C& length) const {
+    const C trusted = pitch > 0 ? pitch : C(2 * growth() * length);
+    return verdict == Verdict::rippled ? min(trusted, C(length / 16)) : trusted;
+  }
+
+  /// Whether the five leave wider gaps than that.
+  bool wants_more(const C& length) const { return gap(length) < C(0.5 - inner_nodes[0]) * length; }
+
+  /// The search has moved on by `advance` within a stretch that has passed.
+  void relax(const C& advance, const C& length) {
+    pitch = (pitch > 0 ? pitch : C(2 * growth() * length)) + growth() * advance;
+  }
+
+  /// A stretch has proved too long for g.
+  void tighten(const C& length, const C& least) { pitch = min(pitch, max(C(length / 4), least)); }
+};
+
+/// Numbers in [0, 1) with no period, and the same in every run: the minimal standard generator of
+/// Park and Miller, with their later multiplier.
+class Scatter {
+ public:
+  double operator()() {
+    seed_ = seed_ * 48'271 % modulus;
+    return static_cast<double>(seed_) * (1.0 / modulus);
+  }
+
+ private:
+  static constexpr std::uint64_t modulus = 2'147'483'647;
+  std::uint64_t seed_ = modulus / 3;
+};
+
+}  // namespace impetus::detail
