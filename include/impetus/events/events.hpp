@@ -38,11 +38,8 @@ class Events final : public RootListener<S> {
     this->listens = !events_.empty();
   }
 
-  /// The motion may now be much faster, and a constant function would not show it.
   void disturbed(const S& /*state*/) override {
-    for (SamplingControl<T>& control : controls) {
-      if (control.flat) control.pitch = 0;
-    }
+    for (SamplingControl<T>& control : controls) control.disturb();
   }
 
   void start(Trajectory<S>& trajectory, bool turned) override {

@@ -7,15 +7,17 @@ namespace impetus::detail {
 /// Error control for a function g that may vary far faster than the motion: whether the quartic
 /// through five samples of a stretch is a true picture of it.
 ///
-/// A sixth sample lies just beside one of the five, and so tests the slope. No period fools that:
-/// the more periods lie between the samples, the further off the slope is. But between steps or
-/// pulses a function has no slope to give it away. So further samples keep a `pitch`, which falls
-/// where g is seen to be rough, and grows only by a small part of the time that then passes.
+/// A sixth sample lies just beside the end where g is nearer zero, and so tests the slope. No
+/// period fools that: the more periods lie between the samples, the further off the slope is. But
+/// between steps or pulses a function has no slope to give it away. So further samples keep a
+/// `pitch`, which falls where g is seen to be rough, and grows only by a small part of the time
+/// that then passes.
 template <class T>
 struct SamplingControl {
   using C = Time<T>;
 
   enum class Verdict : std::uint8_t {
+    plain,      ///< five samples are enough
     smooth,     ///< the quartic is g, and is monotonic or clear of zero
     rippled,    ///< it leaves out a ripple, but one that is far from zero
     noise,      ///< g varies by no more than its rounding
@@ -23,50 +25,71 @@ struct SamplingControl {
     unresolved,
   };
 
-  /// The sixth sample, as a fraction of the stretch. Its distance from the fourth is under a radian
+  /// The sixth sample's distance from its end, as a fraction of the stretch. That is under a radian
   /// for up to 160 periods, and still 8,000 last places of a float.
   static constexpr double offset = 1.0 / 1024;
-  static constexpr double beside = inner_nodes[2] + offset;
 
   // What lasts from one step to the next.
-  C pitch = 0;          ///< the widest gap between samples that is trusted, or 0 if none is yet
-  bool flat = false;    ///< g was constant on the last stretch
-  bool coarse = false;  ///< g has been seen to round its arguments to `float`
+  C pitch = 0;           ///< the widest gap between samples that is trusted, or 0 if none is yet
+  bool calm = false;     ///< g was smooth on the last stretch, and nothing has disturbed the motion
+  bool flat = false;     ///< g was constant there
+  bool coarse = false;   ///< g has been seen to round its arguments to `float`
+  bool noisy = false;    ///< g leapt all the time, when that was last tested
+  bool lingers = false;  ///< the band of its watch was set by noise
 
   // The stretch under test.
   Quartic<T> fit;
-  T sixth = 0;
-  T stray = 0;    ///< the furthest that a further sample lay from the quartic
+  T miss = 0;     ///< how far the sixth sample lay from the quartic
+  T stray = 0;    ///< the furthest that a further sample did
   T allowed = 0;  ///< the most that it may
   T noise = 0;    ///< the rounding of g, if that had to be measured
-  Verdict verdict = Verdict::smooth;
+  Verdict verdict = Verdict::plain;
 
   void archive(Archive& ar) {
     ar.line("sampling");
-    ar(pitch, flat, coarse);
+    ar(pitch, calm, flat, coarse, noisy, lingers);
     ar.require(pitch >= 0, "an event's pitch is negative");
   }
 
   bool passes() const { return verdict <= Verdict::noise; }
 
-  /// The first verdict on a stretch, from its six samples.
-  IMPETUS_DETAIL_INLINE void begin(const RootWatch<T>& watch, bool rebounding) {
+  /// Whether five samples are enough: they keep the pitch, g was calm, and it is far from zero for
+  /// the size of its last two terms. An oscillation that reaches zero makes those so small in about
+  /// one of 16 times 256 cases, and only if it sets in at once.
+  IMPETUS_DETAIL_INLINE bool screen(const RootWatch<T>& watch, const C& length) {
+    const auto [c0, c1, c2, c3, c4] = watch.quartic().sizes();
+    const T variation = c1 + c2;
+    const bool plain = calm && C(widest_gap) * length <= pitch &&
+                       c0 > T(1.02) * variation + 16 * c3 + 256 * c4 && 16 * c4 <= variation;
+    verdict = plain ? Verdict::plain : Verdict::unresolved;
+    flat = variation <= T(4 * epsilon<T>) * c0;
+    return plain;
+  }
+
+  /// Where the sixth sample belongs.
+  static double beside(const RootWatch<T>& watch) {
+    return abs(watch.value) < abs(watch.samples[3]) ? offset : 1 - offset;
+  }
+
+  /// The first verdict on a stretch that is not plain.
+  void begin(const RootWatch<T>& watch, const T& sixth, const C& length, bool rebounding) {
     fit = watch.quartic();
+    miss = abs(T(sixth - fit.at(T(beside(watch)))));
     stray = 0;
     judge(0, rebounding);
+    if (pitch == 0) pitch = growth() * length;
   }
 
   /// Judges the samples, if each may be off by `rounding`, and says whether they pass. A hop after
   /// a rebound is never put down to noise, lest the body slip through.
-  IMPETUS_DETAIL_INLINE bool judge(const T& rounding, bool rebounding) {
+  bool judge(const T& rounding, bool rebounding) {
     const auto [c0, c1, c2, c3, c4] = fit.sizes();
     const T variation = c1 + c2;
     // The coefficients are sums of five rounded samples, and the quartic's value is one of five
     // coefficients. Each has weights whose sizes add up to under 2.
     const T blur = T(4 * epsilon<T>) * (c0 + variation) + 2 * rounding;
-    const T miss = abs(T(sixth - fit.at(T(beside))));
-    // A term c5 T5 leaves c5 (T5 - T3), whose slope there is 16 c5 for each length of the stretch.
-    const T c5 = T(1 / (16 * offset)) * max(T(miss - blur), T(0));
+    // A term c5 T5 leaves c5 (T5 - T3), whose slope at an end is 32 c5 for each length.
+    const T c5 = T(1 / (32 * offset)) * max(T(miss - blur), T(0));
     const T swing = fit.swing();
     // A sinusoid meets these bounds up to about half a period in a stretch.
     const bool resolved = 16 * (c4 + 2 * c5 - blur) <= variation && 2 * (c3 - blur) <= variation;
@@ -75,7 +98,9 @@ struct SamplingControl {
     // Within the margins of both tests below.
     allowed = 2 * (c4 + c5 + blur) + c3 / 4 + variation / 4096;
     // T5 - T3 is at most 2 and its slope at most 16. Both are doubled for the terms beyond.
-    if (resolved && (c0 > swing + 4 * c5 || c1 > fit.bending() + 32 * c5)) {
+    if (resolved && !rebounding && rounding > 0 && swing <= 4 * blur) {
+      verdict = Verdict::noise;
+    } else if (resolved && (c0 > swing + 4 * c5 || c1 > fit.bending() + 32 * c5)) {
       verdict = Verdict::smooth;
     } else if (resolved && !rebounding && swing <= 4 * blur) {
       verdict = Verdict::noise;
@@ -89,6 +114,13 @@ struct SamplingControl {
     return passes();
   }
 
+  /// Takes a further sample, and says whether it fits.
+  bool admits(double part, const T& g) {
+    stray = max(stray, abs(T(g - fit.at(T(part)))));
+    if (stray > allowed) verdict = Verdict::unresolved;
+    return passes();
+  }
+
   /// The part of the time that passes by which the pitch grows. It is the narrowest pulse that is
   /// sure to be seen, as a part of the calm before it. A run pays about 1 / growth samples for each
   /// factor e by which the pitch must grow, so it is small only where nothing else can warn.
@@ -96,34 +128,26 @@ struct SamplingControl {
 
   /// The gap between samples at the start of a stretch. A ripple is measured by 16 at least.
   C gap(const C& length) const {
-    const C trusted = pitch > 0 ? pitch : C(2 * growth() * length);
-    return verdict == Verdict::rippled ? min(trusted, C(length / 16)) : trusted;
+    return verdict == Verdict::rippled ? min(pitch, C(length / 16)) : pitch;
   }
 
   /// Whether the five leave wider gaps than that.
-  bool wants_more(const C& length) const { return gap(length) < C(0.5 - inner_nodes[0]) * length; }
+  bool wants_more(const C& length) const { return gap(length) < C(widest_gap) * length; }
 
-  /// The search has moved on by `advance` within a stretch that has passed.
-  void relax(const C& advance, const C& length) {
-    pitch = (pitch > 0 ? pitch : C(2 * growth() * length)) + growth() * advance;
-  }
+  /// The search has moved on by this much within a stretch that has passed.
+  void relax(const C& advance) { pitch += growth() * advance; }
 
   /// A stretch has proved too long for g.
   void tighten(const C& length, const C& least) { pitch = min(pitch, max(C(length / 4), least)); }
-};
 
-/// Numbers in [0, 1) with no period, and the same in every run: the minimal standard generator of
-/// Park and Miller, with their later multiplier.
-class Scatter {
- public:
-  double operator()() {
-    seed_ = seed_ * 48'271 % modulus;
-    return static_cast<double>(seed_) * (1.0 / modulus);
+  /// The motion may now be much faster, which a constant function would not show.
+  void disturb() {
+    calm = false;
+    if (flat) pitch = 0;
   }
 
  private:
-  static constexpr std::uint64_t modulus = 2'147'483'647;
-  std::uint64_t seed_ = modulus / 3;
+  static constexpr double widest_gap = 0.5 - inner_nodes[0];
 };
 
 }  // namespace impetus::detail

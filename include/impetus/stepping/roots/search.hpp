@@ -1,7 +1,6 @@
 #pragma once
 
-#include <impetus/stepping/roots/interpolant.hpp>
-#include <impetus/stepping/roots/listener.hpp>
+#include <impetus/stepping/roots/examination.hpp>
 #include <impetus/stepping/trajectory.hpp>
 
 namespace impetus::detail {
@@ -15,8 +14,6 @@ template <class S>
 class RootSearch {
   using T = typename S::Value;
   using C = Time<T>;
-  using Control = SamplingControl<T>;
-  using Verdict = typename Control::Verdict;
 
  public:
   enum class Outcome : std::uint8_t { end_of_step, root, too_rough, overflow };
@@ -66,7 +63,7 @@ class RootSearch {
         --depth_;
         continue;
       }
-      if (splits_ > free_splits && over_budget()) return Outcome::too_rough;
+      if (splits_ > Stretch<S>::free_splits && over_budget()) return Outcome::too_rough;
       if (!as_kernel<T>([&] { return sample(state); })) {
         split(left_.t + (right.t - left_.t) / 2, trajectory);
         continue;
@@ -97,34 +94,9 @@ class RootSearch {
   }
 
  private:
-  /// A step may take this many splits at once, and the second number more in proportion to the part
-  /// of it that is done. So millions of roots in a step are found, and a hopeless search ends soon.
-  static constexpr int free_splits = 100'000;
-  static constexpr int most_splits = 50'000'000;
-  /// As a part of the step, the gap between samples if it took all those.
-  static constexpr double least_pitch = 0.25 / most_splits;
-
   bool over_budget() const {
     const C done = 1 - abs(C(end().t - left_.t)) / step_;
-    return C(splits_ - free_splits) > C(most_splits) * done;
-  }
-
-  /// A function with error control of its own.
-  struct Function {
-    const RootListener<S>& listener;
-    std::size_t number;
-    RootWatch<T>& watch;
-    Control& control;
-
-    T operator()(const S& state) const { return listener.value(number, state); }
-  };
-
-  template <class Visit>
-  IMPETUS_DETAIL_INLINE void for_controls(const Visit& visit) {
-    for (RootListener<S>* listener : listeners) {
-      for (std::size_t k = 0; k < listener->controls.size(); ++k)
-        visit(Function{*listener, k, listener->watches[k], listener->controls[k]});
-    }
+    return C(splits_ - Stretch<S>::free_splits) > C(Stretch<S>::most_splits) * done;
   }
 
   /// Calls `visit(watch, g)` for each watch, where `g(state)` is its function.
@@ -153,7 +125,6 @@ class RootSearch {
 
   /// Samples the next stretch, and says whether its ends tell all.
   IMPETUS_DETAIL_INLINE bool sample(S& state) {
-    const C length = abs(C(right().t - left_.t));
     interpolant_.fit(left_, right(), order_, step_);
     unroll<4>([&](auto node) {
       if constexpr (node < 3) {
@@ -163,156 +134,30 @@ class RootSearch {
       }
       for_watches([&](RootWatch<T>& watch, const auto& g) { watch.samples[node] = g(state); });
     });
+    const C length = abs(C(right().t - left_.t));
     bool settled = true;
     bool plain = true;
     for (RootListener<S>* listener : listeners) {
-      if (listener->controls.empty()) {
-        for (const RootWatch<T>& watch : listener->watches)
-          settled = settled && watch.settled(rebounding(watch));
-        continue;
-      }
-      interpolant_.write_part(left_, right(), Control::beside, state);
-      for (std::size_t k = 0; k < listener->controls.size(); ++k) {
-        Control& control = listener->controls[k];
-        control.sixth = listener->value(k, state);
-        control.begin(listener->watches[k], rebounding(listener->watches[k]));
-        plain = plain && control.verdict == Verdict::smooth && !control.wants_more(length);
-      }
-    }
-    if (!settled && !too_short(true)) return false;
-    return plain || examine(state);
-  }
-
-  bool rebounding(const RootWatch<T>& watch) const { return watch.rebounding(left_.t, step_); }
-
-  /// Whether a split would tell nothing. Where noise is not measured, many splits are taken to mean
-  /// that a function lingers in its own rounding.
-  bool too_short(bool unmeasured) const {
-    const C part(unmeasured && splits_ >= 256 ? std::sqrt(epsilon<T>) : epsilon<T>);
-    return abs(C(right().t - left_.t)) <= step_ * part + 16 * time_slack(left_.t, right().t);
-  }
-
-  /// The same question as `sample`, for functions that six samples have left in doubt.
-  IMPETUS_DETAIL_NOINLINE bool examine(S& state) {
-    if (too_short(false)) return true;
-    const C length = abs(C(right().t - left_.t));
-    bool passes = true;
-    const auto appeal = [&](const Function& function) {
-      if (!passes || function.control.passes() || is_rounding(function, state)) return;
-      passes = rebounding(function.watch) && too_short(true);
-      // A whole step that is a little too long says nothing of the next.
-      if (function.control.verdict == Verdict::unresolved && length < step_)
-        function.control.tighten(length, step_ * C(least_pitch));
-    };
-    for_controls(appeal);
-
-    C gap = length;
-    C growth = 1;
-    for_controls([&](const Function& function) {
-      if (!function.control.wants_more(length)) return;
-      gap = min(gap, max(function.control.gap(length), C(step_ * C(least_pitch))));
-      growth = min(growth, function.control.growth());
-    });
-    const auto first_gap = static_cast<double>(gap / length);
-    for (double part = 0; passes && gap < length;) {
-      part += (first_gap + static_cast<double>(growth) * part) * (1 - scatter_() / 2);
-      if (part >= 1) break;
-      write_part(part, state);
-      bool strays = false;
-      for_controls([&](const Function& function) {
-        Control& control = function.control;
-        if (!control.passes() || !control.wants_more(length)) return;
-        control.stray = max(control.stray, abs(T(function(state) - control.fit.at(T(part)))));
-        if (control.stray <= control.allowed) return;
-        control.verdict = Verdict::unresolved;
-        strays = true;
-      });
-      if (strays) for_controls(appeal);
-    }
-    if (!passes) return false;
-    for_controls([&](const Function& function) {
-      const Control& control = function.control;
-      if (control.verdict == Verdict::noise && abs(control.fit.c[0]) <= 8 * control.noise &&
-          (!control.coarse || function.watch.side == 0)) {
-        function.watch.linger(8 * control.noise);
-      }
-    });
-    return true;
-  }
-
-  /// Whether a function passes once its rounding is allowed for.
-  ///
-  /// A function that rounds the state to `float` does not feel the last places of a wider scalar.
-  /// Only if splits pile up is it shaken harder: by 256 times that rounding, so that one which is
-  /// bounded, as a square wave is, cannot pass for noise.
-  bool is_rounding(const Function& function, S& state) {
-    Control& control = function.control;
-    if (allow_for_shaking(function, 2 * epsilon<T>, 1, state)) return true;
-    if (epsilon<T> >= epsilon<float> || control.noise > 0 || (!control.coarse && splits_ < 256) ||
-        !allow_for_shaking(function, 256 * 2 * epsilon<float>, 256, state)) {
-      return false;
-    }
-    control.coarse = true;
-    return true;
-  }
-
-  /// Judges a function again, with the noise that it shows when the state is shaken by this part of
-  /// itself, at up to eight places. The second largest counts, since one may lie on a jump.
-  bool allow_for_shaking(const Function& function, double part, int excess, S& state) {
-    Control& control = function.control;
-    const bool hops = rebounding(function.watch);
-    T largest = 0;
-    T second = 0;
-    for (int place = 0; place < 8; ++place) {
-      write_part(scatter_(), state);
-      const T response = shake(function, part, state) / T(excess);
-      second = max(second, min(largest, response));
-      largest = max(largest, response);
-      // Most doubts are far beyond rounding, and one place shows it.
-      const bool hopeless = largest > 0 && !control.judge(1024 * largest, hops);
-      if (control.judge(second, hops)) return true;
-      if (hopeless) {
-        control.noise = largest;
-        break;
-      }
-    }
-    return false;
-  }
-
-  /// How far a function moves when the state does by its rounding, twice over and at random.
-  T shake(const Function& function, double part, S& state) {
-    const T before = function(state);
-    const T blur = Interpolant<S>::time_blur(left_, right(), step_);
-    const auto jolt = [&](const T& size) { return T(T(2 * scatter_() - 1) * size); };
-    T response = 0;
-    for (int round = 0; round < 2; ++round) {
-      for (Index i = 0; i < state.size(); ++i) {
-        for (int axis = 0; axis < S::dimensions; ++axis) {
-          T& q = Access::positions(state)(i, axis);
-          T& v = Access::velocities(state)(i, axis);
-          q += jolt(T(part) * abs(q) + blur * abs(v));
-          v += jolt(T(part) * abs(v) + blur * abs(left_.a(i, axis)));
+      auto control = listener->controls.begin();
+      for (const RootWatch<T>& watch : listener->watches) {
+        if (control == listener->controls.end()) {
+          settled = settled && watch.settled(watch.rebounding(left_.t, step_));
+        } else {
+          plain &= (control++)->screen(watch, length);
         }
       }
-      Access::time(state) += C(2 * scatter_() - 1) * time_slack(left_.t, right().t);
-      try {
-        response = max(response, abs(T(function(state) - before)));
-      } catch (const std::exception&) {
-        break;  // The motion never comes here, so the function need not have a value.
-      }
     }
-    return response;
-  }
-
-  IMPETUS_DETAIL_NOINLINE void write_part(double part, S& state) const {
-    interpolant_.write_part(left_, right(), part, state);
+    if (settled && plain) return true;
+    const Stretch<S> stretch{left_, right(), interpolant_, step_, splits_};
+    if (!settled && !stretch.too_short(true)) return false;
+    return plain || Examination<S>(listeners, stretch, state, scatter_).passes();
   }
 
   /// The search is about to move on to time t.
   void relax(const C& t) {
-    for_controls([&](const Function& function) {
-      function.control.relax(abs(C(t - left_.t)), abs(C(right().t - left_.t)));
-    });
+    for (RootListener<S>* listener : listeners) {
+      for (SamplingControl<T>& control : listener->controls) control.relax(abs(C(t - left_.t)));
+    }
   }
 
   void split(const C t, const Trajectory<S>& trajectory) {
@@ -336,8 +181,8 @@ class RootSearch {
   }
 
   /// The secant method within a bracket, on a function g that falls through zero.
-  template <class Falling>
-  void solve(RootWatch<T>& watch, Falling g) const {
+  template <class Function>
+  void solve(RootWatch<T>& watch, Function g) const {
     struct Sample {
       C t;
       T g;

@@ -2,6 +2,7 @@
 
 #include <impetus/state/archive.hpp>
 #include <impetus/stepping/clock.hpp>
+#include <impetus/stepping/roots/quartic.hpp>
 
 namespace impetus::detail {
 
@@ -9,36 +10,6 @@ template <class T>
 int sign_of(const T& x) {
   return int{x > 0} - int{x < 0};
 }
-
-/// The Chebyshev points (1 - cos(k pi / 4)) / 2 inside a stretch, as fractions of it.
-inline constexpr std::array inner_nodes{0.14644660940672624, 0.5, 0.85355339059327376};
-
-/// The polynomial through the values at those and at the ends, as a sum of Chebyshev's c_k T_k.
-template <class T>
-struct Quartic {
-  std::array<T, 5> c{};
-
-  IMPETUS_DETAIL_INLINE std::array<T, 5> sizes() const {
-    return {abs(c[0]), abs(c[1]), abs(c[2]), abs(c[3]), abs(c[4])};
-  }
-
-  IMPETUS_DETAIL_INLINE T at(const T& part) const {
-    const T x = 2 * part - 1;
-    const T t2 = 2 * x * x - 1;
-    return c[0] + c[1] * x + c[2] * t2 + c[3] * (x * (2 * t2 - 1)) + c[4] * (2 * t2 * t2 - 1);
-  }
-
-  /// A bound on the distance from c_0, from |T_k| <= 1. The last two terms count thrice, to stand
-  /// for those that are left out.
-  IMPETUS_DETAIL_INLINE T swing() const {
-    return T(1.02) * (abs(c[1]) + abs(c[2])) + 3 * (abs(c[3]) + abs(c[4]));
-  }
-
-  /// A bound on the slope's distance from c_1, from |T_k'| <= k^2, with room of the same kind.
-  IMPETUS_DETAIL_INLINE T bending() const {
-    return T(4.1) * abs(c[2]) + 10 * abs(c[3]) + 24 * abs(c[4]);
-  }
-};
 
 /// What the search for roots knows of one function g.
 template <class T>
@@ -115,11 +86,12 @@ struct RootWatch {
   }
 
   /// On the stretch under test g is rounding noise, of at most this size. Unless g has come from
-  /// further out, it counts as standing at zero.
-  void linger(const T& level) {
-    if (side != 0 && (acted || peak > level)) return;
+  /// further out, it counts as standing at zero, and the result is true.
+  bool linger(const T& level) {
+    if (side != 0 && (acted || peak > level)) return false;
     side = 0;
     band = max(band, level);
+    return true;
   }
 
   /// Takes a new value after the state has jumped. That is no crossing.
