@@ -125,6 +125,7 @@ class Examination {
       control.lingers = watch.band > 0;
       if (control.fit.c[0] != 0) watch.band *= T(0.875);
     }
+    control.failed = false;
     control.calm = control.verdict == Verdict::smooth && !control.lingers;
   }
 

@@ -102,9 +102,14 @@ class RoundingGauge {
   bool by_leaps() {
     const C finest = time_slack(stretch_.left.t, stretch_.right.t) + C(epsilon<T>) * stretch_.step;
     const C window = max(C(C(0x1p-26) * stretch_.step), C(2 * finest));
+    // They are remembered, since they grow rare where the motion turns, but only while g is small.
+    if (control_.leaps > 0) {
+      if (!passes_with(1024 * control_.leaps)) control_.leaps = 0;
+      if (passes_with(control_.leaps)) return true;
+    }
     // One leap is in under one of 256 windows. Halving passes through this range twice.
     const C windows = stretch_.length() / window;
-    if (windows < 256 || (windows >= 1024 && !control_.noisy)) return false;
+    if (windows < 256 || windows >= 1024) return false;
     T size = 0;
     int found = 0;
     // Most functions have none, and 24 windows show it.
@@ -113,8 +118,8 @@ class RoundingGauge {
       size = max(size, leap);
       found += int{leap > 0};
     }
-    control_.noisy = found == 8;
-    return passes_with(control_.noisy ? size : T(0));
+    if (found == 8) control_.leaps = max(control_.leaps, size);
+    return passes_with(control_.leaps);
   }
 
   /// The leap that bisection finds in a window at a random place, or 0 if it is too small to matter.

@@ -31,10 +31,11 @@ struct SamplingControl {
 
   // What lasts from one step to the next.
   C pitch = 0;           ///< the widest gap between samples that is trusted, or 0 if none is yet
+  T leaps = 0;           ///< their size, if g has been seen to leap too often to be followed
   bool calm = false;     ///< g was smooth on the last stretch, and nothing has disturbed the motion
+  bool failed = false;   ///< the last stretch was too long for g
   bool flat = false;     ///< g was constant there
   bool coarse = false;   ///< g has been seen to round its arguments to `float`
-  bool noisy = false;    ///< g leapt all the time, when that was last tested
   bool lingers = false;  ///< the band of its watch was set by noise
 
   // The stretch under test.
@@ -47,8 +48,8 @@ struct SamplingControl {
 
   void archive(Archive& ar) {
     ar.line("sampling");
-    ar(pitch, calm, flat, coarse, noisy, lingers);
-    ar.require(pitch >= 0, "an event's pitch is negative");
+    ar(pitch, leaps, calm, failed, flat, coarse, lingers);
+    ar.require(pitch >= 0 && leaps >= 0, "an event's pitch or noise is negative");
   }
 
   bool passes() const { return verdict <= Verdict::noise; }
@@ -126,9 +127,11 @@ struct SamplingControl {
   /// factor e by which the pitch must grow, so it is small only where nothing else can warn.
   C growth() const { return C(flat ? 1.0 / 256 : 1.0 / 32); }
 
-  /// The gap between samples at the start of a stretch. A ripple is measured by 16 at least.
+  /// The gap between samples at the start of a stretch. It takes 16 at least to measure a ripple,
+  /// and to believe in a plateau where a longer stretch has just failed.
   C gap(const C& length) const {
-    return verdict == Verdict::rippled ? min(pitch, C(length / 16)) : pitch;
+    const bool plateau = failed && 8 * fit.swing() < abs(fit.c[0]);
+    return plateau || verdict == Verdict::rippled ? min(pitch, C(length / 16)) : pitch;
   }
 
   /// Whether the five leave wider gaps than that.
@@ -138,7 +141,10 @@ struct SamplingControl {
   void relax(const C& advance) { pitch += growth() * advance; }
 
   /// A stretch has proved too long for g.
-  void tighten(const C& length, const C& least) { pitch = min(pitch, max(C(length / 4), least)); }
+  void tighten(const C& length, const C& least) {
+    pitch = min(pitch, max(C(length / 4), least));
+    failed = true;
+  }
 
   /// The motion may now be much faster, which a constant function would not show.
   void disturb() {
