@@ -3,7 +3,7 @@ FetchContent_Declare(doctest GIT_REPOSITORY https://github.com/doctest/doctest.g
 FetchContent_MakeAvailable(doctest)
 
 # Files that share steppers are compiled together, which saves minutes.
-set(stepping steppers.cpp events.cpp simulation.cpp failures.cpp checkpoints.cpp)
+set(stepping steppers.cpp events.cpp event_sampling.cpp simulation.cpp failures.cpp checkpoints.cpp)
 set(embedded embedding.cpp contracts.cpp)
 set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)

@@ -34,14 +34,14 @@ IMPETUS_DETAIL_INLINE auto magnitude(const L& x) {
 
 /// A length of time or a count, which derivatives share and members do not.
 template <class T>
-using Share = std::conditional_t<is_pack<T>, T, double>;
+using PerMember = std::conditional_t<is_pack<T>, T, double>;
 
 /// Far below any size that T can resolve, yet with room for a factor of epsilon.
 template <class T>
 inline constexpr double tiny_size =
     std::same_as<Base<T>, float> ? double{std::numeric_limits<float>::min()} / epsilon<T> : 1e-290;
 
-/// A `double`, a `Share` or a `Measure` as the magnitude of an element.
+/// A `double`, a `PerMember` or a `Measure` as the magnitude of an element.
 template <class Size, class X>
 IMPETUS_DETAIL_INLINE Size as_size(const X& x) {
   if constexpr (std::same_as<Size, X>) {

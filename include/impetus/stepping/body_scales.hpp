@@ -12,7 +12,7 @@ struct Tolerances {
   double velocity = 0;
 };
 
-/// The times that bear on a step's allowance, as `Shares`.
+/// The times that bear on a step's allowance, each a `PerMember`.
 template <class U>
 struct StepTimes {
   U length;
@@ -29,7 +29,7 @@ template <class Vectors>
 class BodyScales {
   using T = typename Vectors::Value;
   using R = Measure<T>;
-  using U = Share<T>;
+  using U = PerMember<T>;
   using Column = Sizes<Vectors>;
   using Z = typename Column::Element;
   static constexpr int dim = Vectors::dimensions;

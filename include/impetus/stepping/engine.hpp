@@ -23,7 +23,7 @@ class Engine {
   /// A time that all members share.
   using Shared = Lane<C>;
   using R = Measure<T>;
-  using U = Share<T>;
+  using U = PerMember<T>;
   using Flags = decltype(C() < C());
   using Vectors = VectorsFor<S>;
   static constexpr bool members = is_pack<T>;

@@ -57,11 +57,11 @@ class ForceProbe {
   Column noise;  ///< of each body's acceleration
 
   /// Sets `noise` to that between states a few last places apart. `draw` chooses the line.
-  void measure_rounding(const Context<S>& context, const Share<T>& draw) {
+  void measure_rounding(const Context<S>& context, const PerMember<T>& draw) {
     // Strides of 8 to 16 last places, spread by the golden ratio so that they round independently.
     const auto stride = [&](Index k) {
-      const Share<T> turns = (draw * 97 + static_cast<double>(k)) * 0.6180339887498949;
-      return Share<T>((turns - floor(turns) + 1) * (8 * epsilon<T>));
+      const PerMember<T> turns = (draw * 97 + static_cast<double>(k)) * 0.6180339887498949;
+      return PerMember<T>((turns - floor(turns) + 1) * (8 * epsilon<T>));
     };
     const auto step_of = [&](const Size& peak, Index k) {
       return plain(peak) * T(as_plain(stride(k)));
@@ -181,7 +181,7 @@ class ForceProbe {
       return size;
     }
   }
-  static auto as_plain(const Share<T>& x) {
+  static auto as_plain(const PerMember<T>& x) {
     return as_size<std::conditional_t<is_pack<T>, T, Base<T>>>(x);
   }
   static Size size_of(const Vectors& field, Index i) {

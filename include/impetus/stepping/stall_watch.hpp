@@ -5,7 +5,7 @@
 
 namespace impetus::detail {
 
-/// Tells from the lengths of the steps when the force should be probed. U is a `Share`.
+/// Tells from the lengths of the steps when the force should be probed. U is a `PerMember`.
 ///
 /// A probe costs as much as a few steps. So one is made where the steps have collapsed, and
 /// otherwise only now and then.
