@@ -38,6 +38,8 @@ struct Collisions {
   /// How far resting bodies may overlap or stand apart, m. The default is 1e-9 times the largest
   /// radius, or for points alone times their largest distance from a wall, at the start.
   std::optional<Param<T>> resting_gap = std::nullopt;
+  /// Locate each impact in time even in a collapsing pile, which may take very long.
+  bool exact_piles = false;
 };
 
 }  // namespace impetus

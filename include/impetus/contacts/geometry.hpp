@@ -20,6 +20,30 @@ struct Contact {
 template <class S>
 using ContactsIn = LazyVector<Contact, S::dimensions>;
 
+/// Contacts in their order.
+template <class S>
+struct ContactSet {
+  ContactsIn<S> contacts;
+
+  bool holds(const Contact& c) const {
+    return std::binary_search(contacts.begin(), contacts.end(), c);
+  }
+
+  /// It writes none unless they are `current`, and none of a body that an edit has removed.
+  void archive(Archive& ar, Index walls, bool current) {
+    const auto is_real = [&](const Contact& c) {
+      return c.a >= 0 && c.a < ar.bodies && c.b >= 0 && c.b < (c.wall ? walls : ar.bodies);
+    };
+    ContactsIn<S> written;
+    if (current) std::ranges::copy_if(contacts, std::back_inserter(written), is_real);
+    ContactsIn<S>& kept = ar.reading() ? contacts : written;
+    ar.length_of(kept);
+    for (auto& [wall, a, b] : kept) ar(wall, a, b);
+    ar.require(std::ranges::all_of(kept, is_real), "a contact names no body");
+    ar.require(std::is_sorted(kept.begin(), kept.end()), "its contacts are out of order");
+  }
+};
+
 /// Cells of eight, whose size says how crowded a place is.
 template <class T, int Dim>
 using ContactList = NeighborList<T, Dim, 8>;
@@ -94,6 +118,14 @@ class Geometry {
   static Vector relative(const Contact& c, const Vectors& field) {
     const Vector own = read_vec<T>(field, c.a);
     return c.wall ? own : difference(own, read_vec<T>(field, c.b));
+  }
+
+  /// The largest component of a field at the bodies of a contact.
+  static T largest(const Contact& c, const Vectors& field) {
+    T found = 0;
+    for (int axis = 0; axis < dim; ++axis)
+      found = max(found, max(abs(field(c.a, axis)), abs(field(c.wall ? c.a : c.b, axis))));
+    return found;
   }
 
   Separation separation(const Contact& c, const Vectors& q, const Bodies& bodies) const {

@@ -47,8 +47,36 @@ class HardSpheres final : public RootListener<S> {
     return due;
   }
 
+  void limit(StepRequest<C>& request, const C& /*now*/) override {
+    const C* const due = contacts_.pile_due();
+    if (due == nullptr || *due >= request.target) return;
+    request.target = *due;
+    request.meets_jump = false;
+  }
+
+  void inspect(Trajectory<S>& trajectory, Audience<S>& audience, Report& report) override {
+    contacts_.note_step(trajectory.time());
+    if (!contacts_.unsettled() && !pile_is_due(trajectory.time())) return;
+    audience.show_until(trajectory.time());
+    trajectory.write(trajectory.time(), trajectory.state);
+    trajectory.settle(report);
+  }
+
+  /// Normal forces grow without bound as sliding bodies jam, which a pile's impulses do not.
+  void recover(Trajectory<S>& trajectory, Report& report) override {
+    const Status failure = report.status;
+    if (report.ok() || failure == Status::step_limit || trajectory.direction < 0 ||
+        !contacts_.force_pile())
+      return;
+    report.status = Status::finished;
+    trajectory.write(trajectory.time(), trajectory.state);
+    trajectory.settle(report);
+    if (contacts_.pile_due() == nullptr) report.status = failure;
+  }
+
   /// Resolves the impacts at the present state, and finds the contacts that rest.
   void settle(Trajectory<S>& trajectory, Report& report) override {
+    if (pile_is_due(trajectory.state.time())) contacts_.unsettle();
     while (contacts_.unsettled()) {
       if (contacts_.stalls(trajectory.state.time())) {
         report.status = Status::zeno;
@@ -61,6 +89,7 @@ class HardSpheres final : public RootListener<S> {
         report.status = status;
         return;
       }
+      if (contacts_.pile_due() != nullptr) ++report.pile_steps;
       report_impacts(trajectory, report);
     }
   }
@@ -71,7 +100,7 @@ class HardSpheres final : public RootListener<S> {
                  [[maybe_unused]] Report& report) override {
     if constexpr (MayFly) {
       if (trajectory.force->traits.constant && !contacts_.rests() &&
-          Flight<S>::suits(start, trajectory.state.size()) &&
+          contacts_.pile_due() == nullptr && Flight<S>::suits(start, trajectory.state.size()) &&
           (trajectory.engine->order >= 2 || read_vec<T>(start.a, 0).isZero(0))) {
         fly(trajectory, start, audience, report);
         return true;
@@ -81,6 +110,11 @@ class HardSpheres final : public RootListener<S> {
   }
 
  private:
+  bool pile_is_due(const C& now) const {
+    const C* const due = contacts_.pile_due();
+    return due != nullptr && now >= *due;
+  }
+
   void report_impacts(Trajectory<S>& trajectory, Report& report) {
     const InPhase reporting(trajectory.phase, Phase::reporting_impact);
     report.impacts += contacts_.report_impacts(trajectory.state);

@@ -1,42 +1,42 @@
 #pragma once
 
 #include <impetus/contacts/geometry.hpp>
+#include <impetus/contacts/network.hpp>
+#include <span>
 
 namespace impetus::detail {
 
-/// Finds the pushes between touching bodies, none of them a pull, that change a field of
-/// accelerations, velocities or displacements least and leave no contact closing.
+/// Finds the pushes in one island, none of them a pull, that change a field of accelerations,
+/// velocities or displacements least and leave no contact closing.
 ///
-/// That is a quadratic minimum with bounds. It is found by conjugate gradients on the contacts
-/// that bear load, restarted whenever that set changes (B. T. Polyak, 1969).
+/// It starts from a guess of the contacts that bear load, and mends that one contact at a time by
+/// the dual method of Goldfarb and Idnani (Math. Programming 27 (1983) 1-33). Contacts that others
+/// make redundant, as in a crystal, are never held. The result depends only on the arguments.
 template <class S>
 class ContactSolver {
   using T = typename S::Value;
+  /// The matrix squares the condition of the problem, which a `float` cannot afford.
+  using W = Time<T>;
   static constexpr int dim = S::dimensions;
   using Vectors = VectorsFor<S>;
-  using Bodies = Properties<T, S::capacity>;
+  using Bodies = PropertiesFor<S>;
+  using Net = Network<W, dim>;
 
  public:
   struct Row {
     Contact contact;
-    Vec<T, dim> normal;
-    T bias;               ///< the contact opens at this rate plus the field's own along the normal
+    Vec<T, dim> normal = Vec<T, dim>::Zero();
+    T bias = 0;           ///< the contact opens at this rate plus the field's own along the normal
+    bool held = false;    ///< whether it bears load: a guess before a solve, and the answer after
     bool sticks = false;  ///< it may pull as well, and ends neither closing nor opening
     T push = 0;
-    T heading = 0;
-    bool loaded = false;
+    T leeway = 0;  ///< it may close this much faster, as long as it is not held
+    T slow = 0;    ///< for the caller: the speed below which it does not rebound
   };
 
-  explicit ContactSolver(Index bodies) : change_(bodies), bodies_(bodies) {}
-
-  void resize(Index bodies) {
-    if (std::exchange(bodies_, bodies) != bodies) change_ = Vectors(bodies);
-  }
-
-  std::vector<Row> rows;
-
-  static T opening(const Row& row, const Vectors& field) {
-    return dot(row.normal, Geometry<S>::relative(row.contact, field)) + row.bias;
+  /// The field's own rate along the normal.
+  static T rate_of(const Row& row, const Vectors& field) {
+    return dot(row.normal, Geometry<S>::relative(row.contact, field));
   }
 
   static T inverse_mass(const Contact& c, const Bodies& bodies) {
@@ -49,84 +49,250 @@ class ContactSolver {
     if (!wall) add_scaled<T>(field, b, -push * bodies.inverse_mass(b), row.normal);
   }
 
-  /// The largest component of a field among the bodies in contact.
-  T largest(const Vectors& field) const {
-    T found = 0;
-    for_components([&](Index i, int axis) { found = max(found, abs(field(i, axis))); });
-    return found;
+  /// Takes the rows of an island, and factors those that are held. Any number of solves may follow.
+  void pose(std::span<Row> rows, std::span<const Index> island, const Bodies& bodies) {
+    for (const Index i : members_) local_[i] = 0;
+    members_.clear();
+    local_.resize(bodies.count);
+    net_.inverse_mass.assign(1, W(0));
+    const auto local = [&](Index i) {
+      if (local_[i] == 0 && bodies.inverse_mass(i) > 0) {
+        members_.push_back(i);
+        net_.inverse_mass.push_back(static_cast<W>(bodies.inverse_mass(i)));
+        local_[i] = static_cast<int>(members_.size());
+      }
+      return local_[i];
+    };
+    net_.links.clear();
+    for (const Index k : island) {
+      const Row& row = rows[k];
+      typename Net::Link link{
+          local(row.contact.a), row.contact.wall ? 0 : local(row.contact.b), {}};
+      for_axes<dim>([&](int axis) { link.normal[axis] = static_cast<W>(row.normal[axis]); });
+      if constexpr (!std::same_as<T, W>) {
+        W square = 0;
+        for (const W& component : link.normal) square += component * component;
+        for (W& component : link.normal) component /= sqrt(square);
+      }
+      net_.links.push_back(link);
+    }
+    net_.release_all();
+    for (int k = 0; k < count(); ++k) {
+      if (rows[island[k]].held) hold_if_clear(k);
+    }
+    fresh_entries_ = net_.entries();
   }
 
-  void solve(const Bodies& bodies, Vectors& field) {
-    T scale = largest(field);
-    for (const Row& row : rows) scale = max(scale, T(-row.bias));
-    const T rounding = T(4 * epsilon<T>) * scale;
-    bool fresh = true;
-    T last_size = 0;
-    for (Index rounds = 100 + 20 * std::ssize(rows); rounds > 0; --rounds) {
-      T size = 0;
-      T worst = 0;
-      for (Row& row : rows) {
-        const T rate = opening(row, field);
-        if (fresh) row.loaded = row.sticks || row.push > 0 || rate < -rounding;
-        if (!row.loaded) continue;
-        size += rate * rate / inverse_mass(row.contact, bodies);
-        worst = max(worst, abs(rate));
-      }
-      if (worst <= rounding) {
-        if (std::exchange(fresh, true)) break;
-        continue;
-      }
-      for (Row& row : rows) {
-        const T descent = -opening(row, field) / inverse_mass(row.contact, bodies);
-        row.heading = !row.loaded ? T(0)
-                      : fresh     ? descent
-                                  : T(descent + size / last_size * row.heading);
-      }
-      last_size = size;
-      fresh = !descend(size, bodies, field);
+  /// For the bodies of that island.
+  void copy_bodies(const Vectors& from, Vectors& to) const {
+    for (const Index i : members_) for_axes<dim>([&](int axis) { to(i, axis) = from(i, axis); });
+  }
+
+  /// Changes the field, and sets `held` and `push` in the rows. It returns false if it has given
+  /// up.
+  [[nodiscard]] bool solve(std::span<Row> rows, std::span<const Index> island, Vectors& field) {
+    read(rows, island, field);
+    const bool solved = minimize();
+    for (int k = 0; k < count(); ++k) {
+      rows[island[k]].held = net_.holds(k);
+      rows[island[k]].push = static_cast<T>(now_.push[k]);
     }
-    // Rest must be exact, or a stepper would chase the rounding.
-    for_components([&](Index i, int axis) {
-      if (abs(field(i, axis)) <= 4 * rounding) field(i, axis) = 0;
-    });
+    write(field);
+    return solved;
   }
 
  private:
-  template <class Visit>
-  void for_components(Visit visit) const {
-    for (const Row& row : rows) {
-      for (int axis = 0; axis < dim; ++axis) {
-        visit(row.contact.a, axis);
-        if (!row.contact.wall) visit(row.contact.b, axis);
+  struct Rule {
+    W bias, leeway;
+    bool sticks;
+    bool redundant = false;  ///< it closes, but only by the rounding of others that fix it
+    bool wanted = false;
+  };
+
+  /// Each round gains the digits that the condition leaves.
+  static constexpr int most_refinements = 8;
+
+  int count() const { return static_cast<int>(net_.links.size()); }
+  W rate(int k) const { return net_.opening(k, now_) + rules_[k].bias; }
+
+  /// A pivot of relative size p leaves errors of eps / p in the later ones. So above the cube root
+  /// of eps, none can be mistaken for zero. Smaller ones are left to `enforce`.
+  void hold_if_clear(int k) { net_.hold_above(k, W(clear_) * net_.compliance(k)); }
+
+  void read(std::span<Row> rows, std::span<const Index> island, const Vectors& field) {
+    scale_ = 0;
+    now_.field.assign(members_.size() + 1, {});
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      for_axes<dim>([&](int axis) {
+        now_.field[i + 1][axis] = static_cast<W>(field(members_[i], axis));
+        scale_ = max(scale_, abs(now_.field[i + 1][axis]));
+      });
+    }
+    now_.push.assign(island.size(), W(0));
+    rules_.clear();
+    for (const Index k : island) {
+      rules_.push_back(
+          {static_cast<W>(rows[k].bias), static_cast<W>(rows[k].leeway), rows[k].sticks});
+      scale_ = max(scale_, W(-rules_.back().bias));
+    }
+  }
+
+  /// Rest must be exact, or a stepper would chase the rounding. So what is below the rounding of
+  /// the sum of a body's pushes becomes zero.
+  void write(Vectors& field) {
+    loads_.assign(members_.size() + 1, W(0));
+    for (int k = 0; k < count(); ++k) {
+      for (const int i : {net_.links[k].a, net_.links[k].b}) loads_[i] += abs(now_.push[k]);
+    }
+    for (std::size_t i = 0; i < members_.size(); ++i) {
+      const W load = min(W(loads_[i + 1] * net_.inverse_mass[i + 1]), W(1024 * scale_));
+      const W rounding = W(16 * epsilon<T>) * scale_ + W(4 * epsilon<W>) * load;
+      for_axes<dim>([&](int axis) {
+        const W& value = now_.field[i + 1][axis];
+        field(members_[i], axis) = abs(value) <= rounding ? T(0) : static_cast<T>(value);
+      });
+    }
+  }
+
+  void balance(int rounds) {
+    net_.balance(now_, [&](int k) { return rules_[k].bias; }, W(2 * epsilon<W>) * scale_, rounds);
+  }
+
+  void release(int k) {
+    net_.apply(k, -now_.push[k], now_);
+    net_.release(k);
+  }
+
+  /// Balances the held contacts, and lets go of those that pull until none does.
+  void drop_pulls() {
+    for (bool dropped = true; dropped;) {
+      balance(most_refinements);
+      dropped = false;
+      for (int k = 0; k < count(); ++k) {
+        if (!net_.holds(k) || rules_[k].sticks || !(now_.push[k] * net_.compliance(k) < 0))
+          continue;
+        release(k);
+        dropped = true;
       }
     }
   }
 
-  /// Goes along the heading to the minimum, or else until a push reaches zero and returns false.
-  bool descend(const T& size, const Bodies& bodies, Vectors& field) {
-    for_components([&](Index i, int axis) { change_(i, axis) = 0; });
-    for (const Row& row : rows) apply(row, row.heading, bodies, change_);
-    T stiffness = 0;
-    for (const Row& row : rows)
-      stiffness += row.heading * dot(row.normal, Geometry<S>::relative(row.contact, change_));
-    T length = stiffness > 0 ? T(size / stiffness) : std::numeric_limits<T>::infinity();
-    Row* freed = nullptr;
-    for (Row& row : rows) {
-      if (!row.sticks && row.heading < 0 && row.push < -length * row.heading) {
-        length = -row.push / row.heading;
-        freed = &row;
-      }
+  /// Rows that are added late fill the factors. This starts them anew in the island's order, with
+  /// the held contacts and those that close faster than `slack`.
+  void refactor(const W& slack) {
+    for (int k = 0; k < count(); ++k) rules_[k].wanted = net_.holds(k) || violation(k) > slack;
+    net_.release_all();
+    for (int k = 0; k < count(); ++k) {
+      if (rules_[k].wanted) hold_if_clear(k);
+      if (!net_.holds(k)) net_.apply(k, -now_.push[k], now_);
     }
-    if (!is_finite(length)) return false;
-    for (Row& row : rows) {
-      row.push = &row == freed ? T(0) : T(row.push + length * row.heading);
-      apply(row, length * row.heading, bodies, field);
-    }
-    return freed == nullptr;
+    fresh_entries_ = net_.entries();
+    drop_pulls();
   }
 
-  Vectors change_;
-  Index bodies_;
+  W violation(int k) const {
+    if (net_.holds(k) || rules_[k].redundant) return 0;
+    return rules_[k].sticks ? abs(rate(k)) : W(-rate(k) - rules_[k].leeway);
+  }
+
+  bool minimize() {
+    W slack = W(16 * epsilon<T>) * scale_;
+    drop_pulls();
+    // Holding all that close at once is quicker than one at a time, for as long as it gains.
+    for (int fewest = count() + 1;;) {
+      int closing = 0;
+      for (int k = 0; k < count(); ++k) closing += int{violation(k) > slack};
+      if (closing == 0) return true;
+      if (closing <= 2 || closing >= fewest) break;
+      fewest = closing;
+      refactor(slack);
+    }
+    // In exact arithmetic each pass lowers the cost, so only rounding can make it go in circles.
+    for (; slack < sqrt(W(epsilon<T>)) * scale_; slack *= 16) {
+      for (int passes = 2 * count() + 2; passes > 0; --passes) {
+        int worst = -1;
+        W largest = slack;
+        for (int k = 0; k < count(); ++k) {
+          if (const W found = violation(k); found > largest)
+            std::tie(worst, largest) = std::pair(k, found);
+        }
+        if (worst >= 0) {
+          enforce(worst);
+          if (net_.entries() > 2 * fresh_entries_ + 8 * count())
+            refactor(std::numeric_limits<W>::infinity());
+        } else if (std::exchange(unbalanced_, false)) {
+          drop_pulls();
+        } else {
+          return true;
+        }
+      }
+    }
+    return false;
+  }
+
+  /// Sets `unit_` to the effect of a unit push on contact k while the held ones stay closed. It
+  /// returns the rate at which that opens k, or zero if the held ones take all of that push.
+  W respond(int k, const W& sign) {
+    unit_.field.assign(now_.field.size(), {});
+    unit_.push.assign(now_.push.size(), W(0));
+    net_.apply(k, sign, unit_);
+    const auto no_bias = [](int) { return W(0); };
+    net_.balance(unit_, no_bias, W(0), 1);
+    if (sign * net_.opening(k, unit_) < W(clear_) * net_.compliance(k))
+      net_.balance(unit_, no_bias, W(0), most_refinements);
+    // As a sum of squares, it is accurate however small. The test is free of the masses.
+    W compliance = 0;
+    W left = 0;
+    for (std::size_t i = 1; i < unit_.field.size(); ++i) {
+      for (const W& component : unit_.field[i]) {
+        const W force = component / net_.inverse_mass[i];
+        compliance += force * component;
+        left = max(left, abs(force));
+      }
+    }
+    return left > W(dependent_) ? compliance : W(0);
+  }
+
+  /// Raises the push of contact k until it stops closing, and lets go of others as theirs end.
+  void enforce(int k) {
+    unbalanced_ = true;
+    const W sign = rate(k) < 0 ? 1 : -1;
+    while (true) {
+      const W compliance = respond(k, sign);
+      W length = compliance > 0 ? W(max(W(0), W(-sign * rate(k))) / compliance)
+                                : std::numeric_limits<W>::infinity();
+      int freed = -1;
+      for (int j = 0; j < count(); ++j) {
+        const W& change = unit_.push[j];
+        if (!net_.holds(j) || rules_[j].sticks || !(change < (compliance > 0 ? 0 : -dependent_)))
+          continue;
+        if (now_.push[j] < -length * change)
+          std::tie(freed, length) = std::pair(j, max(W(0), W(-now_.push[j] / change)));
+      }
+      if (freed < 0 && !(compliance > 0)) {
+        rules_[k].redundant = true;
+        net_.apply(k, -now_.push[k], now_);
+        return;
+      }
+      for (int j = 0; j < count(); ++j) now_.push[j] += length * unit_.push[j];
+      for (std::size_t i = 1; i < now_.field.size(); ++i)
+        for_axes<dim>([&](int axis) { now_.field[i][axis] += length * unit_.field[i][axis]; });
+      if (freed < 0) return net_.hold(k, compliance);
+      release(freed);
+    }
+  }
+
+  double clear_ = std::cbrt(epsilon<W>);
+  double dependent_ = 64 * std::sqrt(epsilon<W>) + 256 * epsilon<T>;
+  Net net_;
+  typename Net::Response now_, unit_;
+  std::vector<Rule> rules_;
+  std::vector<W> loads_;
+  LazyVector<Index, dim> members_;  ///< the bodies that can move
+  LazyVector<int, dim> local_;      ///< for each body, its number in the network
+  W scale_ = 0;                     ///< of the field
+  bool unbalanced_ = false;
+  std::int64_t fresh_entries_ = 0;
 };
 
 }  // namespace impetus::detail

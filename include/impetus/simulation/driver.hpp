@@ -217,7 +217,11 @@ class Driver {
       audience.limit(request);
       if (request.leaves_jump) ++path.revision;
       report.status = path.engine->run(path.context(), request, report);
-      if (!report.ok()) break;
+      if (!report.ok()) {
+        path.for_extensions([&](Extension<S>& each) { each.recover(path, report); });
+        if (report.ok()) audience.show_present();
+        continue;
+      }
       if (report.steps >= steps || path.time() == end) path.pause();
       audience.begin_step();
       const auto revision = path.revision;

@@ -122,8 +122,8 @@ class KickSolver {
     return longest([&](Index e) { return magnitude(L(kick.k * (a[e] - b[e]))); });
   }
 
-  /// What rounding can do to one body through its coupling to the fastest. Sweeps at the slowest rate
-  /// pile up 1 / (1 - 0.84) = 6 roundings, and `update` adds those of up to 3 axes.
+  /// What rounding can do to one body through its coupling to the fastest. Sweeps at the slowest
+  /// rate pile up 1 / (1 - 0.84) = 6 roundings, and `update` adds those of up to 3 axes.
   IMPETUS_DETAIL_NOINLINE R noise(const Kick& kick, const Vectors& a) const {
     return R(6 * 3 * rounding) * longest([&](Index e) { return terms(kick, a, e); });
   }

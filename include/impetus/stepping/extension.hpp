@@ -51,6 +51,10 @@ class Extension {
   virtual void react(const PropertiesFor<S>& /*bodies*/, const VectorsFor<S>& /*q*/,
                      const VectorsFor<S>& /*v*/, VectorsFor<S>& /*a*/) {}
 
+  /// No step could be taken. If that may be due to its reactions, it can go on in another way, and
+  /// then clears the status.
+  virtual void recover(Trajectory<S>& /*trajectory*/, Report& /*report*/) {}
+
   /// The call's last step has been taken, and no observer has seen it yet.
   virtual void pause(Trajectory<S>& /*trajectory*/) {}
 

@@ -36,6 +36,8 @@ struct Report {
   double tolerance = 0;
   /// The one that the stepper was given, or its default.
   double requested_tolerance = 0;
+  /// How often the impacts of a pile were resolved together, and not each at its own time.
+  std::int64_t pile_steps = 0;
 
   /// Whether noise or rounding in the force put the requested tolerance out of reach.
   bool loosened() const { return tolerance > requested_tolerance; }

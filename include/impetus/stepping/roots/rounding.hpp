@@ -96,9 +96,9 @@ class RoundingGauge {
     Access::time(state_) = now + C(random() * 2 * epsilon<T>) * abs(now);
   }
 
-  /// Rounding inside a function, as in (x + 1000) - 1000 - x, may not feel a last place of the state.
-  /// It is known by leaps in 8 of 64 windows, each 2^-26 of the step. That makes 8 million leaps in
-  /// a step, whose search would take ten times the splits that are allowed.
+  /// Rounding inside a function, as in (x + 1000) - 1000 - x, may not feel a last place of the
+  /// state. It is known by leaps in 8 of 64 windows, each 2^-26 of the step. That makes 8 million
+  /// leaps in a step, whose search would take ten times the splits that are allowed.
   bool by_leaps() {
     const C finest = time_slack(stretch_.left.t, stretch_.right.t) + C(epsilon<T>) * stretch_.step;
     const C window = max(C(C(0x1p-26) * stretch_.step), C(2 * finest));
@@ -122,7 +122,8 @@ class RoundingGauge {
     return passes_with(control_.leaps);
   }
 
-  /// The leap that bisection finds in a window at a random place, or 0 if it is too small to matter.
+  /// The leap that bisection finds in a window at a random place, or 0 if it is too small to
+  /// matter.
   T leap_in(const C& window, const C& finest) {
     const auto at = [&](const C& t) {
       stretch_.write(t, state_);
