@@ -113,7 +113,7 @@ def main():
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     programs = {p.name.removeprefix("bench_"): p for p in sorted(build.glob("bench/bench_*")) if not p.suffix}
-    known = [*programs, "compile_time", "energy_drift", "ensemble", "ranks", "tree", "work_precision"]
+    known = [*programs, "compile_time", "energy_drift", "ensemble", "moon", "pile", "ranks", "tree", "work_precision"]
     for suite in set(arguments.suites) - set(known):
         parser.error(f"there is no suite {suite}; there are: {', '.join(known)}")
 
@@ -121,7 +121,7 @@ def main():
     for suite in arguments.suites or known:
         if suite == "compile_time":
             compile_time(build)
-        elif suite in ("energy_drift", "tree"):
+        elif suite in ("energy_drift", "moon", "pile", "tree"):
             subprocess.run([build / "bench" / suite], check=True)
         elif suite == "ensemble":
             ensembles.report(build)

@@ -5,7 +5,7 @@ FetchContent_MakeAvailable(doctest)
 # Files that share steppers are compiled together, which saves minutes.
 set(stepping steppers.cpp events.cpp event_sampling.cpp simulation.cpp failures.cpp checkpoints.cpp)
 set(embedded embedding.cpp contracts.cpp)
-set(contact collisions.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
+set(contact collisions.cpp piles.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
 set(crowded neighbors.cpp multipole.cpp gas.cpp)
 impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} derivatives.cpp ensemble.cpp high_order.cpp step_control.cpp output.cpp verlet.cpp main.cpp)

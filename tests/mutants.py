@@ -53,7 +53,10 @@ def noticed(numbered):
         sys.exit(f"{header} must hold this once: {old}")
     path.write_text(text.replace(old, new), encoding="utf-8")
     subprocess.run(f"{COMPILE} -I. {ROOT}/tests/{test}.cpp ../main.o {WRAP}", shell=True, cwd=folder, check=True)
-    failed = subprocess.run(["./a.out", "--abort-after=1"], cwd=folder, capture_output=True).returncode != 0
+    try:
+        failed = subprocess.run(["./a.out", "--abort-after=1"], cwd=folder, capture_output=True, timeout=300).returncode != 0
+    except subprocess.TimeoutExpired:
+        failed = True
     print(f"{header}: {'noticed' if failed else 'NOT NOTICED'} by {test}.cpp", flush=True)
     return failed
 

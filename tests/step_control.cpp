@@ -228,3 +228,21 @@ TEST_CASE("A user's method can tell each body's error") {
   sim.advance_to(1);
   CHECK(sim.state().position(1).y() / 1e-9 == near(std::cos(20), 1e-4));
 }
+
+TEST_CASE_TEMPLATE("A wave runs into bodies at rest, far from the origin, and does not crawl" *
+                       slow,
+                   S, Dop853<>, GaussLegendre<>) {
+  // On a long chain with unit springs, a kick of the first body gives body n the velocity
+  // J_2n(2t) + J_(2n+2)(2t).
+  State<double, 1> state;
+  std::vector<Bond> links;
+  for (int i = 0; i < 60; ++i) {
+    state.add({.position = {100 + 10 * i}, .velocity = {i == 0 ? 1 : 0}});
+    if (i > 0) links.push_back({i - 1, i});
+  }
+  Simulation sim{state, bonds(links, Hooke{.stiffness = 1, .rest_length = 10}), S{}};
+  CHECK(sim.advance_to(30).steps < 1000);
+  for (const int n : {0, 20, 35})
+    CHECK(v_of(sim.state(), n) ==
+          near(std::cyl_bessel_j(2 * n, 60) + std::cyl_bessel_j(2 * n + 2, 60), 1e-9));
+}

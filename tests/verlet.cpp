@@ -191,8 +191,10 @@ TEST_CASE("Dry friction, whose kick may have no solution, stops a block under Ve
 TEST_CASE("Friction against any direction of motion stops a puck that is pushed sideways") {
   Space start;
   start.add({.velocity = {0.3, 0.4, 0.5}});
-  const auto friction = per_body([](const auto& /*b*/, const auto& v) { return (-v / v.norm()).eval(); });
-  Simulation sim{start, Terms(friction + UniformGravity{.acceleration = {0.1, 0, 0}}), VelocityVerlet{.step = 0.01}};
+  const auto friction =
+      per_body([](const auto& /*b*/, const auto& v) { return (-v / v.norm()).eval(); });
+  Simulation sim{start, Terms(friction + UniformGravity{.acceleration = {0.1, 0, 0}}),
+                 VelocityVerlet{.step = 0.01}};
   CHECK(sim.advance_to(5).force_evaluations < 12 * 500);
   CHECK(sim.state().velocity(0).norm() < 0.01);
 }
@@ -200,7 +202,9 @@ TEST_CASE("Friction against any direction of motion stops a puck that is pushed 
 TEST_CASE("A slanted magnetic law is solved or refused, whatever its strength") {
   const auto check = [](const Vec3& field, unsigned seed) {
     const auto start = random_state<Space>(1, seed);
-    const auto law = [=](const BodyState<double, 3>& b, const Vec3& v) { return Vec3(b.mass * v.cross(field)); };
+    const auto law = [=](const BodyState<double, 3>& b, const Vec3& v) {
+      return Vec3(b.mass * v.cross(field));
+    };
     Simulation sim{start, Terms(per_body(law)), VelocityVerlet{.step = 2}};
     const bool solved = sim.try_advance_to(2).ok();
     CHECK(solved == (field.norm() < 0.84));
@@ -316,7 +320,8 @@ TEST_CASE("Verlet sweeps only the terms that read the velocity, and allocates no
 }
 
 TEST_CASE("Verlet evaluates a swarm once a step") {
-  Simulation sim{random_state<Space>(11), Terms(swarm(2, Alignment{.rate = 1})), VelocityVerlet{.step = 0.1}};
+  Simulation sim{random_state<Space>(11), Terms(swarm(2, Alignment{.rate = 1})),
+                 VelocityVerlet{.step = 0.1}};
   CHECK(sim.step(10).force_evaluations == 11);
 }
 

@@ -43,7 +43,7 @@ class Contacts {
     rules_.list_within(0, state, here_, near_);
     for (const Contact& contact : near_) {
       const T overlap = -rules_.separation(contact, state).gap;
-      if (overlap > 2 * rules_.tolerance(contact, state)) {
+      if (overlap > 2 * max(rules_.tolerance(contact, state), pile_.hop())) {
         refuse("body ", contact.a, " overlaps ", contact.wall ? "wall " : "body ", contact.b,
                " by ", overlap, ". Move them apart.");
       }
@@ -98,6 +98,7 @@ class Contacts {
     if (direction < 0 && !rules_.all_elastic())
       refuse("collisions that lose energy cannot run backwards.");
     impacts_.clear();
+    if (repeats_ == most_repeats / 10 && may_pile()) pile_.insist();
     const bool piles = pile_.wanted();
     rules_.list_within(piles ? pile_.reach(state) : T(0), state, here_, near_);
     supports_.lift();
@@ -156,7 +157,7 @@ class Contacts {
       const T gap = geometry().smooth_gap(contact, from.q, bodies);
       // A pair that has just parted must start clear of its mark, rounding and all.
       const T mark = rests ? max(rules_.tolerance(extent), T(abs(gap) * T(1.001)))
-                           : min(T(0), T(gap - T(8 * epsilon<T>) * extent));
+                           : min(T(-pile_.give(contact)), T(gap - T(8 * epsilon<T>) * extent));
       watched_.push_back({contact, rests, mark});
       watches.push_back({.value = value(watched_.size() - 1, state),
                          .side = 1,
@@ -222,9 +223,7 @@ class Contacts {
 
     // What still closes, as in an inelastic collapse, stops all at once.
     here_.v = v;
-    for (Index k = 0; k < islands_.size(); ++k) {
-      if (!stop(islands_[k], state)) return false;
-    }
+    for (Index k = 0; k < islands_.size(); ++k) stop(islands_[k], state);
     impacts_.record_pushes(rows_, T(0.125), here_.v, state);
     supports_.set(rows_, geometry(), bodies, Access::positions(state),
                   has_velocities_ ? &v : nullptr, here_.a);
@@ -253,26 +252,25 @@ class Contacts {
       if (std::ranges::none_of(islands_[k], deep)) continue;
       solver_.pose(rows_, islands_[k], Access::properties(state));
       // Where there is no room, as between two walls, some overlap stays.
-      static_cast<void>(solver_.solve(rows_, islands_[k], here_.q));
+      solver_.solve(rows_, islands_[k], here_.q);
     }
     here_.q.for_each([&](Index e) { Access::positions(state)[e] += here_.q[e]; });
   }
 
   /// Stops the contacts of an island that close, and those that creep open: such a one would be
   /// lifted by its own push, and never settle.
-  bool stop(std::span<const Index> island, S& state) {
+  void stop(std::span<const Index> island, S& state) {
     auto& v = Access::velocities(state);
     solver_.pose(rows_, island, Access::properties(state));
     for (bool more = true; more;) {
       solver_.copy_bodies(here_.v, v);
-      if (!solver_.solve(rows_, island, v)) return false;
+      solver_.solve(rows_, island, v);
       more = false;
       for (const Index j : island) {
         Row& row = rows_[j];
         if (!row.sticks && Solver::rate_of(row, v) <= row.slow) more = row.sticks = true;
       }
     }
-    return true;
   }
 
   /// A stepper that forms no velocities inside a step cannot see spheres part as they slide.

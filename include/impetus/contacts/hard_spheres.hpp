@@ -54,7 +54,7 @@ class HardSpheres final : public RootListener<S> {
     request.meets_jump = false;
   }
 
-  void inspect(Trajectory<S>& trajectory, Audience<S>& audience, Report& report) override {
+  void end_step(Trajectory<S>& trajectory, Audience<S>& audience, Report& report) override {
     contacts_.note_step(trajectory.time());
     if (!contacts_.unsettled() && !pile_is_due(trajectory.time())) return;
     audience.show_until(trajectory.time());

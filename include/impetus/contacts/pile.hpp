@@ -26,6 +26,9 @@ class Pile {
   bool active() const { return hop_ > 0; }
   /// The end of the present interval.
   const C& due() const { return due_; }
+  /// How far a contact may sink in during it, under a force that is not constant.
+  T give(const Contact& c) const { return active() && members_.holds(c) ? hop_ : T(0); }
+  const T& hop() const { return hop_; }
   void stop() { hop_ = 0; }
 
   /// Counts an instant of impacts among contacts that touch, or a step on many that rest. After a
@@ -73,14 +76,16 @@ class Pile {
       if (chosen_[j] == 0) continue;
       const Contact& c = near[j];
       const auto apart = rules.separation(c, state);
+      const T tolerance = rules.tolerance(c, state);
+      // An overlap is taken back by halves, which leaves little speed behind.
       rows_.push_back({.contact = c,
                        .normal = apart.normal,
-                       .bias = max(apart.gap, T(0)),
+                       .bias = max(apart.gap, min(T(0), T((apart.gap + tolerance / 2) / 2))),
                        .held = loaded_.holds(c)});
       const auto slip = Geometry<S>::relative(c, Access::velocities(state));
       scales.speed = max(scales.speed, T(sqrt(dot(slip, slip))));
       scales.pull = max(scales.pull, Geometry<S>::largest(c, a));
-      scales.tolerance = max(scales.tolerance, rules.tolerance(c, state));
+      scales.tolerance = max(scales.tolerance, tolerance);
     }
     plan(scales, state);
     if (!active()) return;
@@ -94,7 +99,6 @@ class Pile {
   /// Applies the interval's impulses. `scratch` has the accelerations, and loses its velocities.
   /// Returns false if they never end.
   bool push(const Rules& rules, Impacts<S, Options>& impacts, S& state, Snapshot<S>& scratch) {
-    auto& v = Access::velocities(state);
     const auto& bodies = Access::properties(state);
     // Aiming a little past the interval's end leaves room for a force that is not constant.
     const T horizon = static_cast<T>(due_ - state.time()) * T(17.0 / 16);
@@ -104,20 +108,17 @@ class Pile {
     }
     if (!impacts.sweep(rules, rows_, state)) return false;
 
-    all_.clear();
+    members_.contacts.clear();
     for (Row& row : rows_) {
       // While bodies still rebound, a hop's leeway spares the solver most of its changes.
-      row.leeway = impacts.empty() ? T(0) : min(row.bias, T(hop_ / horizon));
+      row.leeway = impacts.empty() ? T(0) : min(max(row.bias, T(0)), T(hop_ / horizon));
       row.bias += horizon / 2 * Solver::rate_of(row, scratch.a) - row.leeway;
-      all_.push_back(row.contact);
+      members_.contacts.push_back(row.contact);
     }
-    islands_.find(all_, bodies);
+    islands_.find(members_.contacts, bodies);
     islands_.dissect(Access::positions(state));
-    scratch.v = v;
-    for (Index k = 0; k < islands_.size(); ++k) {
-      solver_.pose(rows_, islands_[k], bodies);
-      if (!solver_.solve(rows_, islands_[k], v)) return false;
-    }
+    scratch.v = Access::velocities(state);
+    for (Index k = 0; k < islands_.size(); ++k) solve(islands_[k], horizon, scratch, state);
     impacts.record_pushes(rows_, 1, scratch.v, state);
     const auto arrives = [&](const Row& row) {
       const T by_hop = abs(Solver::rate_of(row, scratch.a)) * horizon;
@@ -145,6 +146,7 @@ class Pile {
     ar.require(
         hop_ >= 0 && quiet_ >= 0 && quiet_ <= patience && crowded_ >= 0 && crowded_ <= crowded_run,
         "its pile makes no sense");
+    members_.archive(ar, walls, active());
     loaded_.archive(ar, walls, active());
   }
 
@@ -166,6 +168,32 @@ class Pile {
     T pull = 0;
     T tolerance = 0;
   };
+
+  /// Taking back an overlap does work, without bound in a sharp wedge. If that would be more than
+  /// the pile's hops have, its overlaps stay as they are.
+  void solve(std::span<const Index> island, const T& horizon, const Snapshot<S>& before, S& state) {
+    const auto& bodies = Access::properties(state);
+    auto& v = Access::velocities(state);
+    const auto parting = [&](const Row& row) {
+      return max(T(0), T(horizon / 2 * Solver::rate_of(row, before.a) - row.bias));
+    };
+    solver_.pose(rows_, island, bodies);
+    const bool solved = solver_.solve(rows_, island, v);
+    T excess = 0;
+    for (const Index j : island) {
+      const Row& row = rows_[j];
+      excess +=
+          row.push * parting(row) - slow_ * slow_ / 8 / Solver::inverse_mass(row.contact, bodies);
+    }
+    if (solved && excess <= 0) return;
+    for (const Index j : island) {
+      Row& row = rows_[j];
+      row.bias += parting(row) + std::exchange(row.leeway, T(0));
+    }
+    solver_.copy_bodies(before.v, v);
+    solver_.pose(rows_, island, bodies);
+    solver_.solve(rows_, island, v);
+  }
 
   void plan(const Scales& scales, const S& state) {
     const T radius = Geometry<S>::smallest_radius(Access::properties(state));
@@ -200,8 +228,7 @@ class Pile {
   C due_ = 0;
   int crowded_ = 0;
   C since_ = 0;  ///< the first of the instants that are counted
-  ContactSet<S> loaded_;
-  ContactsIn<S> all_;
+  ContactSet<S> members_, loaded_;
   LazyVector<char, S::dimensions> chosen_;
   std::vector<Row> rows_;
   Islands<S> islands_;

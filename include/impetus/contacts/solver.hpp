@@ -88,9 +88,9 @@ class ContactSolver {
     for (const Index i : members_) for_axes<dim>([&](int axis) { to(i, axis) = from(i, axis); });
   }
 
-  /// Changes the field, and sets `held` and `push` in the rows. It returns false if it has given
-  /// up.
-  [[nodiscard]] bool solve(std::span<Row> rows, std::span<const Index> island, Vectors& field) {
+  /// Changes the field, and sets `held` and `push` in the rows. If rounding defeats it, it returns
+  /// false, and some contacts still close.
+  bool solve(std::span<Row> rows, std::span<const Index> island, Vectors& field) {
     read(rows, island, field);
     const bool solved = minimize();
     for (int k = 0; k < count(); ++k) {

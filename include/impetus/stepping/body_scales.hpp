@@ -105,6 +105,8 @@ class BodyScales {
     const Z young_floor =
         constant(R(epsilon<T> * (last.fastest + R(times.length) * last.strongest)));
     const Z young_time = constant(U(64 * max(times.clock, U(epsilon<Time<T>> * times.longest))));
+    // A last place of a position in the longest step: all that a body which lies still can show.
+    const Z per_longest = constant(U(epsilon<T> / times.longest));
     Z worst = 0, fastest = 0, strongest = 0, widest = 0, loosest = 0;
     for_blocks<Vectors>(bodies_, [&](Index b) {
       const Z pull_now = size_of(to.a, b);
@@ -123,13 +125,15 @@ class BodyScales {
 
       Z floor = mul_add(constant(rounding(tolerances)), speed,
                         select(is_young, mul_add(young_time, change, young_floor), Z(0)));
+      const Z creep = place * per_longest;
+      floor += select(top_scale < still_places * creep, creep, Z(0));
       const Z excused = floor + constant(tolerances.velocity);
       Z lost = ByBody ? velocity_error_[b] : Z(0);
       next.noise[b] = 0;
       if (noisy_) {
         const Z noise = noise_at(b, pull);
         next.noise[b] = excusable(noise, top_scale, times);
-        floor = mul_add(Z(constant(noise_allowance_) * h), next.noise[b], floor);
+        floor = mul_add(Z(constant(allowance_for(tolerances, times)) * h), next.noise[b], floor);
         lost = max(lost, Z(h * noise));
       }
       const Z relative = max(Z(tolerance * scale), floor);
@@ -208,7 +212,7 @@ class BodyScales {
       const Size before = noise_at(i, now.pull(i));
       const Size level = max(found, Size(before * constant<Size>(0.7)));
       rise = max(rise, overall<T>(Size(found - 8 * before)));
-      const Size share = min(Size(level / (now.pull(i) + constant<Size>(tiny))), Size(1 << 20));
+      const Size share = min(Size(level / (now.pull(i) + constant<Size>(tiny))), Size(1));
       noise_(i) = select(which, level, noise_(i));
       noise_share_(i) = select(which, share, noise_share_(i));
       farthest = max(farthest, overall<T>(now.reach(i)));
@@ -237,8 +241,8 @@ class BodyScales {
     Z loosest = 0;
     for_blocks<Vectors>(bodies_, [&](Index b) {
       const Z top = now.top_scale[b];
-      const auto still =
-          top * constant(longest) <= constant(R(1024 * last_place_)) && top < 1024 * now.slack[b];
+      const auto still = top * constant(longest) <= constant(R(still_places * last_place_)) &&
+                         top < still_places * now.slack[b];
       loosest = max(loosest, select(still, Z(0), Z(now.slack[b] / (top + constant(tiny)))));
       now.slack[b] = 0;
     });
@@ -262,12 +266,24 @@ class BodyScales {
  private:
   /// The steps for which a young body's force may fail to grow.
   static constexpr int young = 3;
+  /// A body lies still if the longest step moves it by fewer last places than this. Its motion is
+  /// then not known to a thousandth, which is the loosest tolerance of any use.
+  static constexpr int still_places = 1024;
   /// Keeps a division finite, far below any scale that the scalar can resolve.
   static constexpr double tiny = tiny_size<T>;
 
   /// No step is asked to beat the rounding of a velocity, unless the tolerance does.
   static double rounding(const Tolerances& tolerances) {
     return std::min(tolerances.relative, epsilon<T>);
+  }
+
+  /// A tolerance near the last place asks for the floor itself, which shorter steps lower since
+  /// they average the noise out. So only steps that are up to 32 times shorter than the longest are
+  /// excused in full.
+  U allowance_for(const Tolerances& tolerances, const StepTimes<U>& times) const {
+    const double square = std::max(tolerances.relative / (1024 * epsilon<T>), 1.0 / (32 * 32));
+    const U ratio = times.longest / times.length;
+    return noise_allowance_ * min(U(square * ratio * ratio), U(1));
   }
 
   template <class To = Z, class From>
@@ -288,10 +304,13 @@ class BodyScales {
     return without_dust(peak * constant(0.75));
   }
 
-  /// Noise falls with the force, as after a close encounter. It is that of a block or of a body.
+  /// Noise that is a small share of the force falls with it, as after a close encounter. It is that
+  /// of a block or of a body.
   template <class Size>
   IMPETUS_DETAIL_INLINE Size noise_at(Index k, const Size& pull) const {
-    return min(read<Size>(noise_, k), Size(read<Size>(noise_share_, k) * pull));
+    const Size noise = read<Size>(noise_, k);
+    const Size share = read<Size>(noise_share_, k);
+    return select(still_places * share < Size(1), min(noise, Size(share * pull)), noise);
   }
 
   /// The part of the noise that may excuse an error. That error stays far below the body's motion,
@@ -299,8 +318,8 @@ class BodyScales {
   /// singularity.
   IMPETUS_DETAIL_INLINE Z excusable(const Z& noise, const Z& top_scale,
                                     const StepTimes<U>& times) const {
-    const Z most =
-        max(Z(top_scale * constant(1e-4)), constant(R(1024 * last_place_ / R(times.longest))));
+    const Z most = max(Z(top_scale * constant(1e-4)),
+                       constant(R(still_places * last_place_ / R(times.longest))));
     return min(noise, Z(most / constant(U(std::max(noise_allowance_, 20.0) * times.length))));
   }
 

@@ -173,9 +173,8 @@ class Engine {
   }
 
   /// The error to allow for each unit by which noise blurs a velocity, if the method's estimate
-  /// amplifies that by `gain`. One measure of the noise is often 3 times too low, and 4 is a
-  /// margin.
-  double noise_allowance(double gain) const { return 4 * gain / controller_.aim(); }
+  /// amplifies that by `gain`. A measure of the noise is seldom half its true size.
+  double noise_allowance(double gain) const { return 2 * gain / controller_.aim(); }
 
   Status run_adaptive(const Context<S>& context, const StepRequest<Shared>& request, Report& report,
                       ForceProbe<S>& probe) {
@@ -389,7 +388,7 @@ class Engine {
                                           const C& length, const Flags& which,
                                           const std::optional<Jump>& stair = std::nullopt) {
     aim_probe(context, probe, length);
-    const auto [matters, unsure] = probe.find_noise(context, noise_allowance(2), stair);
+    const auto [matters, unsure] = probe.find_noise(context, noise_allowance(4), stair);
     const Flags raised = take_noise(probe.noise, which, measured(abs(length)));
     stalls_.note_probe(measured(wanted_), which, matters, raised);
     return which && unsure;

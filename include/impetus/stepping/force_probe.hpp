@@ -73,7 +73,10 @@ class ForceProbe {
       for (Index i = 0; i < bodies_; ++i) {
         for (int axis = 0; axis < dim; ++axis) {
           const Index k = 2 * (i * dim + axis);
-          q_(i, axis) = site.q(i, axis) + T(j) * step_of(site.reach(i), k + 1);
+          // Points that are evenly spaced may all round alike, so each is also off by a last place.
+          const T jitter = T(as_plain(stride(k * 31 + j * j) / 8 - 1.5 * epsilon<T>)) * 2 *
+                           plain(magnitude(site.q(i, axis)));
+          q_(i, axis) = site.q(i, axis) + (T(j) * step_of(site.reach(i), k + 1) + jitter);
           v_(i, axis) = site.v(i, axis) + T(j) * step_of(site.speed(i), k + 2);
         }
       }
@@ -203,8 +206,8 @@ class ForceProbe {
     evaluate(context, C(site.time + ahead));
   }
 
-  /// `visit(j)` evaluates point j of a line. Each half of the line gives a measure, and the lesser
-  /// counts, so that a lone jump is not taken for noise.
+  /// `visit(j)` evaluates point j of a line. Each half of the line gives a measure, and the greater
+  /// counts only up to 64 times the lesser, so that a lone jump is not taken for noise.
   template <class Visit>
   void measure(Column& levels, const Visit& visit) {
     for (const int half : {0, 1}) {
@@ -217,7 +220,8 @@ class ForceProbe {
         // The squares of those binomial weights add up to 3432, or 58.6 squared.
         const Size found = size_of(sum_, i) / as_size<Size>(58.6);
         const Size finite = select(found * 0 == Size(0), found, Size(0));
-        levels(i) = half == 0 ? finite : min(levels(i), finite);
+        levels(i) =
+            half == 0 ? finite : min(max(levels(i), finite), Size(64 * min(levels(i), finite)));
       }
     }
   }

@@ -59,6 +59,9 @@ class RootFinder final : public Extension<S> {
       }
       throw;
     }
+    for (Listener* each : search_.listeners) {
+      if (trajectory.revision == revision) each->end_step(trajectory, audience, report);
+    }
   }
 
  private:

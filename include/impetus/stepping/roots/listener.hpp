@@ -38,6 +38,10 @@ class RootListener : public Extension<S> {
                          Audience<S>& /*audience*/, Report& /*report*/) {
     return false;
   }
+
+  /// A step has been searched to its end, where the listener may now act.
+  virtual void end_step(Trajectory<S>& /*trajectory*/, Audience<S>& /*audience*/,
+                        Report& /*report*/) {}
 };
 
 }  // namespace impetus::detail
