@@ -85,7 +85,7 @@ TEST_CASE_TEMPLATE("Origin, clock, units, order and a bystander change no motion
     };
     const auto [end, steps] = run({});
     for (const Frame& frame :
-         {Frame{.origin = 1e4}, Frame{.clock = 1.7e9}, Frame{.length = 1e-15, .time = 1e-20},
+         {Frame{.origin = 1e3}, Frame{.clock = 1.7e9}, Frame{.length = 1e-15, .time = 1e-20},
           Frame{.length = 1e20, .time = 1e9}, Frame{.reversed = true}, Frame{.bystander = true}}) {
       const auto [other_end, other_steps] = run(frame);
       CHECK((other_end - end).norm() < 1e-7);

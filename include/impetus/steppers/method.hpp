@@ -56,21 +56,21 @@ using StepError = detail::StepErrorIn<double>;
 /// A one-step method for q'' = f(t, q, v). It has:
 /// - `order`, and `accepts_velocity`: whether it keeps that order when f depends on v;
 /// - optionally `error_order`: the power of h in its error estimate, if it can adapt;
+/// - optionally `noise_gain`: how much that estimate amplifies noise in the force, by default 3;
 /// - optionally `takes_members = true`, if its worker runs on packs of an ensemble's members;
 /// - `template <class Vectors> class Worker`, which holds scratch. It is made at set-up and after
 ///   each edit, from `(stepper, f)` if it can be and otherwise from the number of bodies. It has
 ///   `StepError step(f, interval, from, to)`, which sets the fields `q`, `v` and `a` of `to` from
-///   `from` alone. A worker may name a type `Memory`, to have one as the `memory` of each. For
-///   checkpoints that lists its numbers and fields in `void archive(auto& ar) { ar(its, members);
-///   }`.
+///   `from` alone, and may take `BodyErrors` as a fifth argument. A worker may name a type
+///   `Memory`, to have one as the `memory` of each. For checkpoints that lists its numbers and
+///   fields in `void archive(auto& ar) { ar(its, members); }`.
 ///
 /// `f` is the problem. It lasts for one call, and compiles only what it is asked:
 /// - `f(t, q, v, a)` sets `a`. On fields of `Dual` numbers it also gives the Jacobian times the
 ///   derivatives of `q` and `v`, exactly;
 /// - `f.size()`, `f.mass(i)`, `f.pinned(i)`, `f.id(i)`, and `f.properties()` as in a `View`;
-/// - `f.for_each_term(visit)` splits the force. It calls `visit(term, add)`, where `add(t, q, v,
-/// a)`
-///   adds that term's accelerations to `a`;
+/// - `f.for_each_term(visit)` splits the force. It calls `visit(term, add)`, where
+///   `add(t, q, v, a)` adds that term's accelerations to `a`;
 /// - its type has the force's `traits`. If those accept packs, and `f.packs_pay()`, the fields may
 ///   hold packs of trial states.
 ///
@@ -85,8 +85,8 @@ concept Method = requires {
 };
 
 /// The fields of a stepper that adapts its step. All are optional.
-/// - `tolerance`: the error allowed in one step, relative to the largest position and the largest
-///   velocity. The default is 1e-10, or 100 times the scalar's epsilon if that is more.
+/// - `tolerance`: the error allowed in one step, relative to each body's own motion. The default
+///   is 1e-10, or 100 times the scalar's epsilon if that is more.
 /// - `position_tolerance`, `velocity_tolerance`: absolute errors allowed on top of that.
 /// - `first_step`, `min_step`, `max_step`: lengths, always positive.
 /// - `max_steps`: the steps allowed in one call, rejected ones included.

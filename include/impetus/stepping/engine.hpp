@@ -173,8 +173,8 @@ class Engine {
   }
 
   /// The error to allow for each unit by which noise blurs a velocity, if the method's estimate
-  /// amplifies that by `gain`. A measure of the noise is seldom half its true size.
-  double noise_allowance(double gain) const { return 2 * gain / controller_.aim(); }
+  /// amplifies that by `gain`. Among many bodies, some measures of the noise are 4 times too low.
+  double noise_allowance(double gain) const { return 4 * gain / controller_.aim(); }
 
   Status run_adaptive(const Context<S>& context, const StepRequest<Shared>& request, Report& report,
                       ForceProbe<S>& probe) {
@@ -388,7 +388,7 @@ class Engine {
                                           const C& length, const Flags& which,
                                           const std::optional<Jump>& stair = std::nullopt) {
     aim_probe(context, probe, length);
-    const auto [matters, unsure] = probe.find_noise(context, noise_allowance(4), stair);
+    const auto [matters, unsure] = probe.find_noise(context, noise_allowance(2), stair);
     const Flags raised = take_noise(probe.noise, which, measured(abs(length)));
     stalls_.note_probe(measured(wanted_), which, matters, raised);
     return which && unsure;
@@ -413,7 +413,8 @@ class Engine {
       const double passing = h * std::min(1.0, least_of(R(1 / excess)));
       if (!at_finest && !std::isfinite(pace)) return false;
       aim_probe(context, probe, length);
-      const auto jump = probe.find_jump(context, 2);
+      const auto jump =
+          probe.find_jump(context, std::clamp((remaining - finest / 2) / h, 0.0, 2.0));
       if (!jump) return false;
       // Small jumps that take thousands of tries for each turn of the motion are stairs. They are
       // measured over as long a time as the last run of tries has covered.
