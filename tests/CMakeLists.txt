@@ -8,7 +8,9 @@ set(embedded embedding.cpp contracts.cpp)
 set(contact collisions.cpp piles.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
 set(crowded neighbors.cpp multipole.cpp gas.cpp)
-impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} derivatives.cpp ensemble.cpp high_order.cpp step_control.cpp output.cpp verlet.cpp main.cpp)
+set(adapting high_order.cpp step_control.cpp output.cpp)
+impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} ${adapting}
+                    derivatives.cpp ensemble.cpp verlet.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
@@ -18,12 +20,13 @@ else()
   message(WARNING "impetus: without Boost, the tests in multiprecision are left out")
 endif()
 set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(group stepping contact evaluating crowded embedded)
+foreach(group stepping contact evaluating crowded embedded adapting)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
-# GCC compiles these a third faster so, and they test no kernel that the others leave out.
-set_source_files_properties(derivatives.cpp high_precision.cpp output.cpp verlet.cpp main.cpp mpi/ranks.cpp
-                            PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-O1>)
+# GCC compiles a third faster so. The second flag keeps its fusing of multiplications and additions,
+# which the tests of equal bits must survive. The manual's code and the tours use higher levels.
+set(quick $<$<CXX_COMPILER_ID:GNU>:-O1> $<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>)
+target_compile_options(tests PRIVATE ${quick})
 target_link_libraries(tests PRIVATE doctest::doctest)
 # For the count of allocations in main.cpp.
 target_link_options(tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)
@@ -38,6 +41,7 @@ set(mpi_environment OMP_NUM_THREADS=1 OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS
     OMPI_MCA_rmaps_base_oversubscribe=1 PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe)
 if(TARGET impetus::mpi)
   impetus_add_program(ranks mpi/ranks.cpp)
+  target_compile_options(ranks PRIVATE ${quick})
   target_link_libraries(ranks PRIVATE impetus::mpi doctest::doctest)
   foreach(count 1 2 3)
     add_test(NAME mpi.${count} COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${count} $<TARGET_FILE:ranks>)
