@@ -4,13 +4,13 @@ FetchContent_MakeAvailable(doctest)
 
 # Files that share steppers are compiled together, which saves minutes.
 set(stepping steppers.cpp events.cpp event_sampling.cpp simulation.cpp failures.cpp checkpoints.cpp)
-set(embedded embedding.cpp contracts.cpp)
+set(embedded embedding.cpp contracts.cpp verlet.cpp)
 set(contact collisions.cpp piles.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
 set(crowded neighbors.cpp multipole.cpp gas.cpp)
 set(adapting high_order.cpp step_control.cpp output.cpp)
 impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} ${adapting}
-                    derivatives.cpp ensemble.cpp verlet.cpp main.cpp)
+                    derivatives.cpp ensemble.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
@@ -27,6 +27,9 @@ endforeach()
 # which the tests of equal bits must survive. The manual's code and the tours use higher levels.
 set(quick $<$<CXX_COMPILER_ID:GNU>:-O1> $<$<CXX_COMPILER_ID:GNU>:-fexpensive-optimizations>)
 target_compile_options(tests PRIVATE ${quick})
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_precompile_headers(tests PRIVATE <impetus/impetus.hpp> <filesystem> <fstream> <random>)
+endif()
 target_link_libraries(tests PRIVATE doctest::doctest)
 # For the count of allocations in main.cpp.
 target_link_options(tests PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc)

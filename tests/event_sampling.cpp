@@ -67,11 +67,11 @@ TEST_CASE("A function of time alone is followed through long steps") {
 }
 
 TEST_CASE("A projectile stops at the first hill that it meets") {
-  const auto height = [](double t, double y) { return y - 2 * std::sin(27.5 * t); };
+  const auto above_ground = [](double t, double y) { return y - 2 * std::sin(27.5 * t); };
   double first = 0;
-  while (height(first, 20 + 10 * first - 4.905 * first * first) > 0) first += 1e-5;
+  while (above_ground(first, 20 + 10 * first - 4.905 * first * first) > 0) first += 1e-5;
   Simulation sim{one_body(20, 10), Model{.constant = -9.81}};
-  sim.on({.when = [&](const Line& s) { return height(s.time(), x_of(s)); }, .stop = true});
+  sim.on({.when = [&](const Line& s) { return above_ground(s.time(), x_of(s)); }, .stop = true});
   CHECK(sim.advance_to(10).time == near(first, 1e-5));
 }
 

@@ -9,7 +9,7 @@ namespace {
 using Sheet = State<double, 2>;
 using Bead = State<double, 1, 1>;
 using Charge = State<double, 2, 1>;
-using Terms = AnyForce<double, 3>;
+using SpaceTerms = AnyForce<double, 3>;
 using Complex = std::complex<long double>;
 
 /// A unit charge and mass that leaves the origin, after n of Boris's steps in uniform fields. Its
@@ -59,7 +59,7 @@ double apart(const Space& a, const Space& b) {
   return (a.positions() - b.positions()).norm() + (a.velocities() - b.velocities()).norm();
 }
 
-Space run(const Space& start, const Terms& force, double h, double end) {
+Space run(const Space& start, const SpaceTerms& force, double h, double end) {
   Simulation sim{start, force, VelocityVerlet{.step = h}};
   sim.advance_to(end);
   return sim.state();
@@ -131,19 +131,21 @@ TEST_CASE("Verlet on Lorentz is Boris's loop, in whatever the law is wrapped") {
   const auto push = per_body(per_unit_charge(swelling));
   check(law, true);
   check(only({0, 1, 2, 3, 4}, magnet) + push + only({5, 6, 7, 8, 9, 10}, magnet), true);
-  check(Terms(non_conservative(law)), true);
-  check(Terms(only({0, 1, 2}, Terms(magnet)) + push + only({3, 5, 6, 7, 8, 9, 10}, Terms(magnet))),
+  check(SpaceTerms(non_conservative(law)), true);
+  check(SpaceTerms(only({0, 1, 2}, SpaceTerms(magnet)) + push +
+                   only({3, 5, 6, 7, 8, 9, 10}, SpaceTerms(magnet))),
         true);
-  check(
-      Terms(per_body([=](const auto& b, const auto& v) { return (b.charge * law(b, v)).eval(); })),
-      false);
+  check(SpaceTerms(
+            per_body([=](const auto& b, const auto& v) { return (b.charge * law(b, v)).eval(); })),
+        false);
 }
 
 TEST_CASE("Verlet retraces its steps under forces that read the velocity") {
   Space start = random_state<Space>(11);
   start.pin(4);
-  const Terms force = Lorentz{.electric = swelling, .magnetic = bottle} + QuadraticDrag{.area = 1} +
-                      bonds({{0, 1}, {1, 4}}, Damper{.coefficient = 1});
+  const SpaceTerms force = Lorentz{.electric = swelling, .magnetic = bottle} +
+                           QuadraticDrag{.area = 1} +
+                           bonds({{0, 1}, {1, 4}}, Damper{.coefficient = 1});
   const Space end = run(start, force, 0.125, 2);
   CHECK(apart(end, start) > 1);
   CHECK(apart(run(end, force, 0.125, 0), start) < 1e-12);
@@ -193,7 +195,7 @@ TEST_CASE("Friction against any direction of motion stops a puck that is pushed 
   start.add({.velocity = {0.3, 0.4, 0.5}});
   const auto friction =
       per_body([](const auto& /*b*/, const auto& v) { return (-v / v.norm()).eval(); });
-  Simulation sim{start, Terms(friction + UniformGravity{.acceleration = {0.1, 0, 0}}),
+  Simulation sim{start, SpaceTerms(friction + UniformGravity{.acceleration = {0.1, 0, 0}}),
                  VelocityVerlet{.step = 0.01}};
   CHECK(sim.advance_to(5).force_evaluations < 12 * 500);
   CHECK(sim.state().velocity(0).norm() < 0.01);
@@ -205,7 +207,7 @@ TEST_CASE("A slanted magnetic law is solved or refused, whatever its strength") 
     const auto law = [=](const BodyState<double, 3>& b, const Vec3& v) {
       return Vec3(b.mass * v.cross(field));
     };
-    Simulation sim{start, Terms(per_body(law)), VelocityVerlet{.step = 2}};
+    Simulation sim{start, SpaceTerms(per_body(law)), VelocityVerlet{.step = 2}};
     const bool solved = sim.try_advance_to(2).ok();
     CHECK(solved == (field.norm() < 0.84));
     CHECK(sim.state().velocity(0).norm() == near(start.velocity(0).norm(), 1e-14));
@@ -316,17 +318,17 @@ TEST_CASE("Verlet sweeps only the terms that read the velocity, and allocates no
     CHECK(calls == 102);
   };
   check(only({0, 1}, costly + QuadraticDrag{.area = 1}));
-  check(Terms(costly + QuadraticDrag{.area = 1}));
+  check(SpaceTerms(costly + QuadraticDrag{.area = 1}));
 }
 
 TEST_CASE("Verlet evaluates a swarm once a step") {
-  Simulation sim{random_state<Space>(11), Terms(swarm(2, Alignment{.rate = 1})),
+  Simulation sim{random_state<Space>(11), SpaceTerms(swarm(2, Alignment{.rate = 1})),
                  VelocityVerlet{.step = 0.1}};
   CHECK(sim.step(10).force_evaluations == 11);
 }
 
 TEST_CASE("Samples and checkpoints leave Verlet's sweeps the same, bit for bit") {
-  const Terms force = Lorentz{.magnetic = bottle} + QuadraticDrag{.area = 1};
+  const SpaceTerms force = Lorentz{.magnetic = bottle} + QuadraticDrag{.area = 1};
   Simulation sim{random_state<Space>(11), force, VelocityVerlet{.step = 0.125}};
   auto resumed = sim;
   const ScratchFile file;

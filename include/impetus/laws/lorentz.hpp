@@ -83,6 +83,13 @@ void check_field([[maybe_unused]] const char* name, [[maybe_unused]] const F& fi
   }
 }
 
+/// With `{}` in its place, Clang could not even ask whether a law that holds a lambda has a
+/// default.
+template <class F>
+F no_field() {
+  return {};
+}
+
 }  // namespace detail
 
 /// Electric and magnetic fields, on each body: F = q (E + v x B). `VelocityVerlet` is Boris's
@@ -94,8 +101,8 @@ void check_field([[maybe_unused]] const char* name, [[maybe_unused]] const F& fi
 template <Scalar T = double, std::copy_constructible Electric = Components<T>,
           std::copy_constructible Magnetic = Components<T>>
 struct Lorentz {
-  Electric electric = {};  ///< E, V/m
-  Magnetic magnetic = {};  ///< B, T
+  Electric electric = detail::no_field<Electric>();  ///< E, V/m
+  Magnetic magnetic = detail::no_field<Magnetic>();  ///< B, T
 
   using SelfContained =
       std::conditional_t<detail::UniformField<Electric> && detail::UniformField<Magnetic>, Lorentz,

@@ -108,7 +108,7 @@ class VerletWorker {
     constexpr OtherShares possible = Problem::Divided::template possible<T, dim>;
     const OtherShares present = Problem::Divided::template present<T, dim>(as_force(f.force()));
     const L k(interval.length * T(0.5));
-    const auto for_turning = [&](const auto& visit) {
+    const auto for_turning = [&]([[maybe_unused]] const auto& visit) {
       if constexpr (possible.turns) {
         if (!present.turns) return;
         for_blocks(f.view(interval.end, to.q, guess_),

@@ -208,7 +208,7 @@ class BodyScales {
     Record& now = records_[end];
     R farthest = 0;
     for (Index i = 0; i < bodies_; ++i) {
-      const Size found = noise(i);
+      const Size& found = noise(i);
       const Size before = noise_at(i, now.pull(i));
       const Size level = max(found, Size(before * constant<Size>(0.7)));
       rise = max(rise, overall<T>(Size(found - 8 * before)));

@@ -74,7 +74,7 @@ class ForceProbe {
         for (int axis = 0; axis < dim; ++axis) {
           const Index k = 2 * (i * dim + axis);
           // Points that are evenly spaced may all round alike, so each is also off by a last place.
-          const T jitter = T(as_plain(stride(k * 31 + j * j) / 8 - 1.5 * epsilon<T>)) * 2 *
+          const T jitter = T(as_plain(stride(k * 31 + Index{j} * j) / 8 - 1.5 * epsilon<T>)) * 2 *
                            plain(magnitude(site.q(i, axis)));
           q_(i, axis) = site.q(i, axis) + (T(j) * step_of(site.reach(i), k + 1) + jitter);
           v_(i, axis) = site.v(i, axis) + T(j) * step_of(site.speed(i), k + 2);

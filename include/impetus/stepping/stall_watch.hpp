@@ -77,7 +77,7 @@ class StallWatch {
 
   U mark_ = 0;                    ///< the length from which a collapse is counted
   Flags follows_ = U(0) == U(0);  ///< whether that grows with the steps
-  U gap_ = longest_gap / 4;
+  U gap_ = longest_gap / 4.0;
   U wait_ = gap_;
   U probes_ = 0;
   U tries_ = 0;

@@ -99,12 +99,11 @@ struct SamplingControl {
     // Within the margins of both tests below.
     allowed = 2 * (c4 + c5 + blur) + c3 / 4 + variation / 4096;
     // T5 - T3 is at most 2 and its slope at most 16. Both are doubled for the terms beyond.
-    if (resolved && !rebounding && rounding > 0 && swing <= 4 * blur) {
+    const bool clear = c0 > swing + 4 * c5 || c1 > fit.bending() + 32 * c5;
+    if (resolved && !rebounding && swing <= 4 * blur && (rounding > 0 || !clear)) {
       verdict = Verdict::noise;
-    } else if (resolved && (c0 > swing + 4 * c5 || c1 > fit.bending() + 32 * c5)) {
+    } else if (resolved && clear) {
       verdict = Verdict::smooth;
-    } else if (resolved && !rebounding && swing <= 4 * blur) {
-      verdict = Verdict::noise;
     } else if (const T ripple = c3 + c4 + miss; 16 * ripple < c0 - swing) {
       verdict = Verdict::rippled;
       allowed = 4 * ripple + 2 * blur;
