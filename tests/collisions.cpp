@@ -137,7 +137,8 @@ TEST_CASE_TEMPLATE("A ball leaves a dome where the textbook says", S, CONTACT_ST
   CHECK(sim.state().velocity(1).x() == near(std::sqrt(9.81 * y) * y, Adapts<S> ? 1e-8 : 1e-5));
 }
 
-TEST_CASE_TEMPLATE("Two gravitating balls end at rest against each other", S, CONTACT_STEPPERS) {
+TEST_CASE_TEMPLATE("Two gravitating balls end at rest against each other" * slow, S,
+                   CONTACT_STEPPERS) {
   Simulation sim{bodies({{.radius = 0.5}, {.position = {3, 0}, .radius = 0.5}}),
                  pull({0, 0}, {0, 0}, 1), fine<S>(), Collisions{.restitution = 0.5}};
   sim.advance_to(50);

@@ -94,7 +94,7 @@ TEST_CASE_TEMPLATE("Origin, clock, units, order and a bystander change no motion
   }
 }
 
-TEST_CASE_TEMPLATE("A small jump of the force is resolved, wherever it lies", S,
+TEST_CASE_TEMPLATE("A small jump of the force is resolved, wherever it lies" * slow, S,
                    ADAPTIVE_STEPPERS) {
   // x'' = -x + J for x < c, from x = 1 at rest. The turn at -a follows from the energy.
   for (const double jump : {1e-2, 1e-5, 1e-8}) {
@@ -136,7 +136,8 @@ TEST_CASE_TEMPLATE("A drive at a Unix time goes on at its floor, and says so", S
   CHECK(steps_from(1.7e9) < 5 * steps_from(0));
 }
 
-TEST_CASE_TEMPLATE("A force that was rounded to float does not crawl", S, ADAPTIVE_STEPPERS) {
+TEST_CASE_TEMPLATE("A force that was rounded to float does not crawl" * slow, S,
+                   ADAPTIVE_STEPPERS) {
   const auto rounded = [](const BodyState<double, 2>& b) {
     return Vec2(-static_cast<float>(b.position.x()), 0);
   };

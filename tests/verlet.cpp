@@ -361,3 +361,13 @@ TEST_CASE("Lorentz refuses fields that do not suit the state") {
   ghost.add({.mass = 0, .charge = 1});
   CHECK_REFUSED("mass of body 0 is 0", accelerations(ghost, Lorentz{.magnetic = {1}}));
 }
+
+TEST_CASE("A field may be a lambda that captures") {
+  const auto field = [strength = 2.0](const auto& /*body*/) { return strength; };
+  Charge state;
+  state.add({.velocity = {1, 0}, .charge = 1});
+  Simulation sim{state, Lorentz{.magnetic = field} + NoForce{}, VelocityVerlet{.step = 1}};
+  sim.step();
+  // Boris's step turns by 2 atan(B h / 2), here a right angle.
+  CHECK((sim.state().velocity(0) - Vec2(0, -1)).norm() < 1e-15);
+}

@@ -87,7 +87,11 @@ void check_field([[maybe_unused]] const char* name, [[maybe_unused]] const F& fi
 /// default.
 template <class F>
 F no_field() {
-  return {};
+  if constexpr (std::default_initializable<F>) {
+    return {};
+  } else {
+    refuse("a field of Lorentz that is a function cannot be left out.");
+  }
 }
 
 }  // namespace detail
