@@ -371,3 +371,16 @@ TEST_CASE("A field may be a lambda that captures") {
   // Boris's step turns by 2 atan(B h / 2), here a right angle.
   CHECK((sim.state().velocity(0) - Vec2(0, -1)).norm() < 1e-15);
 }
+
+TEST_CASE("Boris's step follows an edit of the field, of the charge and of its length") {
+  Charge state;
+  state.add({.velocity = {1, 0}, .charge = 1});
+  Simulation sim{state, Lorentz{.magnetic = {2}}, VelocityVerlet{.step = 1}};
+  sim.step();
+  sim.edit_force([](auto& force) { force.magnetic = {-2}; });
+  sim.step();
+  CHECK((sim.state().velocity(0) - Vec2(1, 0)).norm() < 1e-15);
+  sim.edit([](Charge& s) { s.set_charge(0, -2); });
+  sim.advance_to(2.5);
+  CHECK((sim.state().velocity(0) - Vec2(0, -1)).norm() < 1e-15);
+}

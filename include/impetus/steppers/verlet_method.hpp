@@ -34,12 +34,42 @@ IMPETUS_DETAIL_INLINE Vec<L, Dim> boris_acceleration(const LorentzEffect<L, Dim>
   return scaled(L(L(1) / divisor), plus_cross(straight, g, t));
 }
 
+/// The same in uniform fields, where it is one affine function of u for as long as k stays.
+template <class L, int Dim>
+class BorisMap {
+ public:
+  BorisMap() = default;
+  IMPETUS_DETAIL_INLINE BorisMap(const LorentzEffect<L, Dim>& effect, const L& k) {
+    const auto unit = [](int which) {
+      return make_vec<L, Dim>([&](int axis) { return L(axis == which ? 1 : 0); });
+    };
+    unroll<Dim + 1>([&](int j) {
+      const auto a =
+          boris_acceleration<L, Dim>({j == Dim ? effect.pull : unit(Dim), effect.turn}, unit(j), k);
+      for_axes<Dim>([&](int axis) { columns_[j][axis] = a.data()[axis]; });
+    });
+  }
+
+  IMPETUS_DETAIL_INLINE Vec<L, Dim> operator()(const Vec<L, Dim>& u) const {
+    return make_vec<L, Dim>([&](int axis) {
+      L sum = columns_[Dim][axis];
+      for_axes<Dim>([&](int j) { sum = mul_add(columns_[j][axis], u.data()[j], sum); });
+      return sum;
+    });
+  }
+
+ private:
+  std::array<std::array<L, Dim>, Dim + 1> columns_{};  ///< the last is a at u = 0
+};
+
 template <class Vectors>
 class VerletWorker {
   using T = typename Vectors::Value;
   using L = typename Vectors::Element;
   static constexpr int dim = Vectors::dimensions;
   using Vector = Vec<L, dim>;
+  /// For more bodies, to load their maps would cost as much as it saves.
+  static constexpr bool keeps_maps = Vectors::tiny && std::floating_point<T>;
 
  public:
   explicit VerletWorker(Index bodies)
@@ -85,16 +115,32 @@ class VerletWorker {
 
   /// The whole step in one pass, where `Lorentz` is all the force.
   template <class Problem, class P>
-  IMPETUS_DETAIL_INLINE static void boris_step(Problem& f, const Interval<T>& interval,
-                                               const P& from, P& to) {
+  IMPETUS_DETAIL_INLINE void boris_step(Problem& f, const Interval<T>& interval, const P& from,
+                                        P& to) {
     const T h = interval.length;
     const L k(h * T(0.5));
     const auto view = f.view(interval.end, to.q, from.v);
     const auto& force = as_force(f.force());
+    const auto effect = [&](Index block) {
+      return Problem::Divided::effect(force.law, view, block);
+    };
+    constexpr bool mapped = keeps_maps && Problem::Divided::is_uniform;
+    if constexpr (mapped) {
+      if (h != mapped_for_) [[unlikely]] {
+        for_blocks(view, [&](Index block) { maps_[block] = BorisMap<L, dim>(effect(block), k); });
+        mapped_for_ = h;
+      }
+    }
     for_blocks(view, [&](Index block) {
       const Vector u = make_vec<L, dim>(
           [&](int axis) { return drift(h, from, to, axis * to.q.blocks() + block); });
-      const Vector a = boris_acceleration(Problem::Divided::effect(force.law, view, block), u, k);
+      const Vector a = [&] {
+        if constexpr (mapped) {
+          return maps_[block](u);
+        } else {
+          return boris_acceleration(effect(block), u, k);
+        }
+      }();
       write(to.a, block, a);
       for_axes<dim>([&](int axis) {
         to.v.element(block, axis) = mul_add(k, a.data()[axis], u.data()[axis]);
@@ -167,6 +213,9 @@ class VerletWorker {
   Vectors guess_;   ///< v0 + h a0
   TurnsFor<Vectors> turns_;
   KickSolver<Vectors> solver_;
+  std::array<BorisMap<L, dim>, keeps_maps ? Vectors::capacity : 0> maps_;
+  std::conditional_t<keeps_maps, T, double> mapped_for_ =
+      0;  ///< the length of a step, which is never 0
 };
 
 struct VerletMethod {

@@ -135,7 +135,9 @@ class BodyScales {
         next.noise[b] = excusable(noise, top_scale, times);
         Z excuse = constant(noise_allowance_) * next.noise[b];
         if (tolerances.relative < 1024 * epsilon<T>) {
-          excuse *= share_excused(tolerances, times, select(change > still_places * noise, min(Z(change * per_pull), Z(0.25)), Z(0)));
+          excuse *= share_excused(
+              tolerances, times,
+              select(change > still_places * noise, min(Z(change * per_pull), Z(0.25)), Z(0)));
         }
         floor = mul_add(h, excuse, floor);
         lost = max(lost, Z(h * noise));
@@ -282,10 +284,11 @@ class BodyScales {
   }
 
   /// The share of the noise that is excused. A tolerance near the last place asks for the floor
-  /// itself, which shorter steps lower since they average the noise out. So a step is excused in full
-  /// only if it is up to 32 times shorter than the motion allows. `turn` is the force's relative
-  /// change in it, which a high order lets reach about 1/4.
-  IMPETUS_DETAIL_INLINE static Z share_excused(const Tolerances& tolerances, const StepTimes<U>& times, const Z& turn) {
+  /// itself, which shorter steps lower since they average the noise out. So a step is excused in
+  /// full only if it is up to 32 times shorter than the motion allows. `turn` is the force's
+  /// relative change in it, which a high order lets reach about 1/4.
+  IMPETUS_DETAIL_INLINE static Z share_excused(const Tolerances& tolerances,
+                                               const StepTimes<U>& times, const Z& turn) {
     const double square = std::max(tolerances.relative / (1024 * epsilon<T>), 1.0 / (32 * 32));
     const Z used = max(constant(U(times.length / times.longest)), Z(4 * turn));
     return min(Z(constant(square) / (used * used + constant(tiny))), Z(1));

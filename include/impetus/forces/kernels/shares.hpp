@@ -72,6 +72,8 @@ template <class Held>
 struct Shares<PerBody<Held>> {
   using Law = std::remove_cvref_t<Held>;
   static constexpr bool is_lorentz = true;
+  static constexpr bool is_uniform =
+      UniformField<decltype(Law::electric)> && UniformField<decltype(Law::magnetic)>;
 
   template <class T, int Dim>
   static constexpr OtherShares possible{.turns = true};
