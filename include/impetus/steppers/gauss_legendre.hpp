@@ -407,16 +407,16 @@ class GaussWorker {
   IMPETUS_DETAIL_INLINE void estimate(const T& h, const P& from, const P& to, Ending ending,
                                       Errors& errors) const {
     for_bodies([&](Index i) {
-      const Size noise = blur(h, errors, i);
+      const Size excused = blur(h, errors, i);
       Size worst = 0;
       for_axes<dim>([&](int axis) {
         const auto size = [&](int which) { return magnitude(sum(i, axis, which)); };
         const T begin = h * from.a(i, axis);
         const T end = h * to.a(i, axis);
         const Size last_place = as_size<Size>(epsilon<T>) * (magnitude(begin) + magnitude(end));
-        const Size miss = max(noise, max(magnitude(T(begin - sum(i, axis, Table::at_begin))),
-                                         magnitude(T(end - sum(i, axis, Table::at_end))))) -
-                          noise;
+        const Size miss = max(excused, max(magnitude(T(begin - sum(i, axis, Table::at_begin))),
+                                           magnitude(T(end - sum(i, axis, Table::at_end))))) -
+                          excused;
         // Under a constant force all terms are a few last places, and tell of no rate.
         const Size least = miss + 256 * last_place + Limits<Size>::min();
         const Size throughout = miss / (size(Table::first) + size(Table::second) + least);
@@ -426,11 +426,11 @@ class GaussWorker {
         // The iteration leaves a difference too.
         const T lobatto = lobatto_sum(h, from, i, axis, Table::kick);
         worst = max(worst, Size(magnitude(T(lobatto - sum(i, axis, Table::kick))) -
-                                (8 * last_place + noise + 8 * most_left / weights_(i))));
+                                (8 * last_place + excused + 8 * most_left / weights_(i))));
       });
       const Size position = worst * magnitude(h) / 4;
       if (ending == Ending::stalled)
-        worst += max(noise, as_size<Size>(overall<T>(changes_(i)))) - noise;
+        worst += max(excused, as_size<Size>(overall<T>(changes_(i)))) - excused;
       errors.set(i, position, worst);
     });
   }

@@ -131,16 +131,16 @@ class BodyScales {
       Z lost = ByBody ? velocity_error_[b] : Z(0);
       next.noise[b] = 0;
       if (noisy_) {
-        const Z noise = noise_at(b, pull);
-        next.noise[b] = excusable(noise, top_scale, times);
+        const Z own_noise = noise_at(b, pull);
+        next.noise[b] = excusable(own_noise, top_scale, times);
         Z excuse = constant(noise_allowance_) * next.noise[b];
         if (tolerances.relative < 1024 * epsilon<T>) {
           excuse *= share_excused(
               tolerances, times,
-              select(change > still_places * noise, min(Z(change * per_pull), Z(0.25)), Z(0)));
+              select(change > still_places * own_noise, min(Z(change * per_pull), Z(0.25)), Z(0)));
         }
         floor = mul_add(h, excuse, floor);
-        lost = max(lost, Z(h * noise));
+        lost = max(lost, Z(h * own_noise));
       }
       const Z relative = max(Z(tolerance * scale), floor);
       const Z velocity = relative + constant(tolerances.velocity);
