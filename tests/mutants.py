@@ -36,6 +36,8 @@ MUTANTS = [
     ("stepping/inputs.hpp", "taken <= 64 * left", "taken >= 0", "embedding"),
     ("events/breakpoints.hpp", "request.meets_jump = true;", "", "events"),
     ("contacts/hard_spheres.hpp", "if (hit) contacts_.unsettle();", "hit.reset();", "gas"),
+    ("stepping/body_scales.hpp", "scale = min(speed, swing);", "scale = speed;", "step_control"),
+    ("contacts/solver.hpp", "!(now_.push[k] * net_.compliance(k) < 0)", "true", "piles"),
     ("simulation/driver.hpp", "if (request.leaves_jump) ++path.revision;", "request.leaves_jump = false;", "events"),
     ("simulation/driver.hpp", "direction * (pause - *needed) > 0", "direction * (pause - *needed) < 0", "simulation"),
     ("simulation/driver.hpp", "if (report.steps >= steps || path.time() == end) path.pause();", "", "embedding"),
