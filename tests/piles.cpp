@@ -100,6 +100,18 @@ TEST_CASE("A tall column that collapses ends at rest, and exactly stacked" * slo
   }
 }
 
+TEST_CASE("A pile at rest stays exactly so, however short the steps or the calls" * slow) {
+  Plane state;
+  for (int i = 0; i < 20; ++i) state.add({.position = {0, 0.5 + i}, .radius = 0.5});
+  const Collisions collisions{.restitution = 0.5, .walls = ground};
+  Simulation fixed{state, weight, Rk4{.step = 1e-4}, collisions};
+  Simulation called{state, weight, Adaptive{}, collisions};
+  CHECK(fixed.advance_to(0.02).pile_steps == 0);
+  for (int k = 1; k <= 200; ++k) called.advance_to(1e-4 * k);
+  CHECK(fixed.state().positions() == state.positions());
+  CHECK(called.state().positions() == state.positions());
+}
+
 TEST_CASE("A body that flies over a pile keeps the stepper's accuracy" * slow) {
   Plane state = poured(30);
   state.add({.position = {0.4, 5}, .velocity = {0, 9}, .radius = 0.05});

@@ -69,11 +69,11 @@ class Contacts {
   /// The time at which a pile's next impulses are due, if there is one.
   const Time<T>* pile_due() const { return pile_.active() ? &pile_.due() : nullptr; }
 
-  /// Short steps on many resting contacts make a pile too.
-  void note_step(const Time<T>& now) {
+  /// Steps that keep failing, as the loads of many resting contacts shift, make a pile too.
+  void note_failed_step(const Time<T>& now) {
     if (supports_.size() < pile_.least_contacts || !may_pile()) return;
     pile_.count_crowded(now);
-    unsettled_ = unsettled_ || pile_.is_crawling(now);
+    unsettled_ = unsettled_ || pile_.wanted();
   }
 
   /// Asks the next `settle` to make a pile of what rests, and says whether it can.

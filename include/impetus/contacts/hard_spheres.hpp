@@ -25,6 +25,7 @@ class HardSpheres final : public RootListener<S> {
   void check(const S& state) override { contacts_.check(state); }
   void disturbed(const S& /*state*/) override { contacts_.unsettle(); }
   void start(Trajectory<S>& /*trajectory*/, bool turned) override {
+    rejected_steps_ = 0;
     if (turned) contacts_.unsettle();
   }
   void archive(Archive& ar) override { contacts_.archive(ar); }
@@ -55,7 +56,8 @@ class HardSpheres final : public RootListener<S> {
   }
 
   void end_step(Trajectory<S>& trajectory, Audience<S>& audience, Report& report) override {
-    contacts_.note_step(trajectory.time());
+    if (std::exchange(rejected_steps_, report.rejected_steps) != report.rejected_steps)
+      contacts_.note_failed_step(trajectory.time());
     if (!contacts_.unsettled() && !pile_is_due(trajectory.time())) return;
     audience.show_until(trajectory.time());
     trajectory.write(trajectory.time(), trajectory.state);
@@ -158,6 +160,7 @@ class HardSpheres final : public RootListener<S> {
   struct NoFlight {};
 
   Contacts<S, Options> contacts_;
+  std::int64_t rejected_steps_ = 0;  ///< of this call, at the end of the last step
   [[no_unique_address]] std::conditional_t<MayFly, Flight<S>, NoFlight> flight_;
 };
 

@@ -31,19 +31,13 @@ class Pile {
   const T& hop() const { return hop_; }
   void stop() { hop_ = 0; }
 
-  /// Counts an instant of impacts among contacts that touch, or a step on many that rest. After a
-  /// run of these it is worth asking whether they came faster than the intervals would.
+  /// Counts an instant of impacts among contacts that touch, or a failed step on many that rest.
+  /// After a run of these it is worth asking whether they came faster than the intervals would.
   void count_crowded(const C& now) {
     if (crowded_ == 0) since_ = now;
     crowded_ = std::min(crowded_ + 1, crowded_run);
   }
   bool wanted() const { return active() || insists_ || crowded_ == crowded_run; }
-  /// Whether a run of steps is worth a restart to ask that. If not, the count starts again.
-  bool is_crawling(const C& now) {
-    if (crowded_ == crowded_run && interval_ > 0 && now - since_ >= break_even * interval_)
-      crowded_ = 0;
-    return crowded_ == crowded_run;
-  }
   /// The next pile is made whatever its size and its cost.
   void insist() { insists_ = true; }
 
@@ -136,13 +130,13 @@ class Pile {
   }
 
   void archive(Archive& ar, Index walls) {
-    if (!ar.section("pile", interval_ > 0 || crowded_ > 0)) {
+    if (!ar.section("pile", active() || crowded_ > 0)) {
       stop();
-      interval_ = crowded_ = 0;
+      crowded_ = 0;
       return;
     }
     ar.line("hops");
-    ar(hop_, quiet_, due_, interval_, crowded_, since_);
+    ar(hop_, quiet_, due_, crowded_, since_);
     ar.require(
         hop_ >= 0 && quiet_ >= 0 && quiet_ <= patience && crowded_ >= 0 && crowded_ <= crowded_run,
         "its pile makes no sense");
@@ -198,10 +192,8 @@ class Pile {
   void plan(const Scales& scales, const S& state) {
     const T radius = Geometry<S>::smallest_radius(Access::properties(state));
     const T highest = T(travel * travel) * radius;
-    const T hop = !active() ? highest
-                            : min(highest, T(hop_ * T(quiet_ == patience ? 0.5
-                                                      : quiet_ == 0      ? 4
-                                                                         : 1)));
+    const T growth = quiet_ == 0 ? T(4) : T(quiet_ == patience ? 0.5 : 1);
+    const T hop = active() ? min(highest, T(hop_ * growth)) : highest;
     const C length = static_cast<C>(
         min(T(sqrt(T(8 * hop / scales.pull))), T(sqrt(T(hop * radius)) / scales.speed)));
     const C now = state.time();
@@ -209,7 +201,6 @@ class Pile {
                                : insists_ || (rows_.size() >= least_contacts &&
                                               now - since_ < break_even * length);
     if (!active()) quiet_ = 0;
-    if (hop == highest && is_finite(length)) interval_ = length;
     insists_ = false;
     crowded_ = 0;
     hop_ = pays && !rows_.empty() && is_finite(length) && length > 1024 * time_slack(now, now)
@@ -220,9 +211,8 @@ class Pile {
     slow_ = max(T(sqrt(T(8 * hop * scales.pull))), T(T(1024 * epsilon<T>) * scales.speed));
   }
 
-  T hop_ = 0;       ///< the height of the hops, or 0 without a pile
-  int quiet_ = 0;   ///< the intervals since a contact last arrived
-  C interval_ = 0;  ///< as last planned for the highest hop
+  T hop_ = 0;      ///< the height of the hops, or 0 without a pile
+  int quiet_ = 0;  ///< the intervals since a contact last arrived
   bool insists_ = false;
   T slow_ = 0;  ///< the speed below which nothing rebounds: twice that of a hop
   C due_ = 0;
