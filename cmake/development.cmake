@@ -19,7 +19,7 @@ if(NOT MSVC)
 endif()
 
 # GCC spends a fifth of its time on these templates in collecting garbage, unless it may keep more.
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=800000>)
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:--param=ggc-min-heapsize=1600000>)
 
 function(impetus_add_program name)
   add_executable(${name} ${ARGN})

@@ -1,22 +1,19 @@
-set(few_bodies spring_by_hand spring_mass sun_and_earth n_bodies charges custom_force outer_solar_system
-               pendulum driven_pendulum newtons_cradle bouncing_ball)
-set(research flock star_cluster lennard_jones hanging_chain bifurcation fit_spring double_pendulum
-             application)
+set(examples spring_by_hand spring_mass sun_and_earth n_bodies charges custom_force outer_solar_system
+             pendulum driven_pendulum newtons_cradle bouncing_ball flock star_cluster lennard_jones
+             hanging_chain bifurcation fit_spring double_pendulum application)
 
-# As tests, the examples of a group are one program, which compiles in half the time.
-foreach(group few_bodies research)
-  list(TRANSFORM ${group} APPEND .cpp OUTPUT_VARIABLE sources)
-  impetus_join(${group}_examples SOURCES ${sources} LIBRARIES impetus_strict)
-  target_compile_options(${group}_examples PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O1>)
-  foreach(name IN LISTS ${group})
-    add_test(NAME example.${name} COMMAND ${group}_examples ${name})
-    set_tests_properties(example.${name} PROPERTIES LABELS "example;accuracy")
-  endforeach()
+# As tests, the examples are one program, which compiles in half the time.
+list(TRANSFORM examples APPEND .cpp OUTPUT_VARIABLE sources)
+impetus_join(joined_examples SOURCES ${sources} LIBRARIES impetus_strict)
+target_compile_options(joined_examples PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O1>)
+foreach(name IN LISTS examples)
+  add_test(NAME example.${name} COMMAND joined_examples ${name})
+  set_tests_properties(example.${name} PROPERTIES LABELS "example;accuracy")
 endforeach()
 
 set(demo_commands "")
 set(entries "")
-foreach(name IN LISTS few_bodies research)
+foreach(name IN LISTS examples)
   impetus_add_program(${name} EXCLUDE_FROM_ALL ${name}.cpp)
   list(APPEND demo_commands COMMAND ${CMAKE_COMMAND} -E echo "== ${name}" COMMAND ${name})
 

@@ -3,13 +3,12 @@ FetchContent_Declare(doctest GIT_REPOSITORY https://github.com/doctest/doctest.g
 FetchContent_MakeAvailable(doctest)
 
 # Files that share steppers are compiled together, which saves minutes.
-set(stepping steppers.cpp events.cpp event_sampling.cpp simulation.cpp failures.cpp checkpoints.cpp)
-set(embedded embedding.cpp contracts.cpp verlet.cpp)
-set(contact collisions.cpp piles.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
+set(stepping steppers.cpp events.cpp event_sampling.cpp simulation.cpp failures.cpp checkpoints.cpp
+             collisions.cpp piles.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp)
+set(embedded embedding.cpp contracts.cpp verlet.cpp neighbors.cpp multipole.cpp gas.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
-set(crowded neighbors.cpp multipole.cpp gas.cpp)
 set(adapting high_order.cpp step_control.cpp output.cpp)
-impetus_add_program(tests ${stepping} ${contact} ${evaluating} ${crowded} ${embedded} ${adapting}
+impetus_add_program(tests ${stepping} ${embedded} ${evaluating} ${adapting}
                     derivatives.cpp ensemble.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
@@ -20,7 +19,7 @@ else()
   message(WARNING "impetus: without Boost, the tests in multiprecision are left out")
 endif()
 set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(group stepping contact evaluating crowded embedded adapting)
+foreach(group stepping embedded evaluating adapting)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 # GCC compiles a third faster so. The second flag keeps its fusing of multiplications and additions,
@@ -29,6 +28,8 @@ set(quick $<$<CXX_COMPILER_ID:GNU>:-O1> $<$<CXX_COMPILER_ID:GNU>:-fexpensive-opt
 target_compile_options(tests PRIVATE ${quick})
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   target_precompile_headers(tests PRIVATE <impetus/impetus.hpp> <filesystem> <fstream> <random>)
+  # A precompiled header forgets the pragma of numeric/config.hpp that silences these.
+  target_compile_options(tests PRIVATE -Wno-uninitialized -Wno-maybe-uninitialized)
 endif()
 target_link_libraries(tests PRIVATE doctest::doctest)
 # For the count of allocations in main.cpp.
