@@ -64,6 +64,42 @@ TEST_CASE_TEMPLATE("Members with their own starts and parameters follow the clos
   }
 }
 
+TEST_CASE("An outcome tells whether rounding loosened its own tolerance, in a lane or alone") {
+  const auto spring_at = []<class S>(S anchor) {
+    return per_body([anchor](const auto& b) {
+      if constexpr (std::same_as<S, double>) ++lone_calls;
+      return anchor - b.position[0];
+    });
+  };
+  // The last place of 1e10 is 2e-6 of the amplitude.
+  const std::vector anchors{0.0, 1e10};
+  std::vector starts{bead(1), bead(1e10 + 1)};
+  for (const double second_start : {0.0, 1.0}) {
+    starts[1].set_time(second_start);
+    lone_calls = 0;
+    const auto outcomes = ensemble(starts, sweep(spring_at, anchors), Dopri5{.tolerance = 1e-12},
+                                   std::vector{20.0, 20.0}, place);
+    CHECK((lone_calls == 0) == (has_lanes && second_start == 0));
+    CHECK(outcomes[0].value()[1] == near(std::cos(20), 1e-9));
+    CHECK(outcomes[0].tolerance == 1e-12);
+    CHECK(!outcomes[0].loosened());
+    CHECK(outcomes[1].value()[1] - 1e10 == near(std::cos(20 - second_start), 1e-4));
+    CHECK(outcomes[1].loosened());
+    CHECK(outcomes[1].tolerance < 1e-5);
+  }
+}
+
+TEST_CASE("An outcome binds as its result and its error") {
+  auto outcomes = ensemble(1, [](Index) { return 7; });
+  auto& [result, error] = outcomes[0];
+  CHECK(&result == &outcomes[0].result);
+  CHECK(&error == &outcomes[0].error);
+  const auto [copy, no_error] = outcomes[0];
+  CHECK(copy == 7);
+  auto [moved, still_none] = std::move(outcomes[0]);
+  CHECK(moved == 7);
+}
+
 TEST_CASE("Each member repeats a step that errs too much for it") {
   lone_calls = 0;
   const auto outcomes = ensemble(bead(1), sweep(faulty, std::vector{1e-3, 0.1, 0.5, 1.0, 9.0}),

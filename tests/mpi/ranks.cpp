@@ -42,6 +42,8 @@ TEST_CASE("An ensemble gives each member the same bits on any number of ranks") 
     REQUIRE(std::ssize(shared) == count);
     for (Index i = 0; i < count; ++i) {
       CHECK(shared[i].error == alone[i].error);
+      CHECK(shared[i].tolerance == alone[i].tolerance);
+      CHECK(shared[i].requested_tolerance == 1e-10);
       CHECK((shared[i].result == alone[i].result));
       if (k[i] > 0)
         CHECK(shared[i].value()[1].second(0) == near(std::cos(2 * std::sqrt(k[i])), 1e-8));

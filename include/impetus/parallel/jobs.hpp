@@ -78,8 +78,8 @@ class RunJob {
         forces_(forces),
         stepper_(stepper),
         read_(read),
-        size_(std::ssize(starts_)) {
-    settings_of<T>(stepper);  // It refuses bad ones.
+        size_(std::ssize(starts_)),
+        requested_tolerance_(settings_of<T>(stepper).requested) {  // It refuses bad settings.
     if constexpr (is_sweep<Forces>) {
       size_ = std::ssize(forces.parameters[0]);
       if (!std::same_as<Starts, S> && size_ != std::ssize(starts_)) {
@@ -108,7 +108,10 @@ class RunJob {
       }
     }
     for (Index i = first; i < last; ++i) {
-      if (!outcomes[i].ok()) outcomes[i] = outcome_of([&](Index k) { return run_alone(k); }, i);
+      if (outcomes[i].ok()) continue;
+      double tolerance = 0;
+      outcomes[i] = outcome_of([&](Index k) { return run_alone(k, tolerance); }, i);
+      note_tolerance(outcomes[i], tolerance);
     }
   }
 
@@ -123,11 +126,16 @@ class RunJob {
     }
   }
 
-  Result run_alone(Index i) const {
+  void note_tolerance(Outcome<Result>& outcome, double kept) const {
+    outcome.tolerance = kept;
+    outcome.requested_tolerance = requested_tolerance_;
+  }
+
+  Result run_alone(Index i, double& tolerance) const {
     Simulation sim{start(i), one_force(forces_, i), AsInLanes<Options>{stepper_}};
     std::vector<Sample> samples;
     for (const C& time : times_) {
-      sim.advance_to(time);
+      tolerance = std::max(tolerance, sim.advance_to(time).tolerance);
       samples.push_back(read_(sim.state()));
     }
     return result_of(samples);
@@ -187,7 +195,11 @@ class RunJob {
         samples[lane].push_back(read_(state));
       });
     }
-    for_kept([&](int lane) { outcomes[first + lane].result = result_of(samples[lane]); });
+    const Members tolerances = engine->take_kept_tolerance();
+    for_kept([&](int lane) {
+      outcomes[first + lane].result = result_of(samples[lane]);
+      note_tolerance(outcomes[first + lane], tolerances[lane]);
+    });
   }
 
   std::span<const S> starts_;
@@ -195,6 +207,7 @@ class RunJob {
   const Options& stepper_;
   const Read& read_;
   Index size_;
+  double requested_tolerance_;
   std::vector<C> times_;
 };
 

@@ -20,6 +20,8 @@ auto run_on_ranks(const Ranks& ranks, const MakeJob& make_job, const EnsembleOpt
       if (i / job.width() % ranks.size() != rank) continue;
       transfer(wire, outcomes[i].result);
       transfer(wire, outcomes[i].error);
+      transfer(wire, outcomes[i].tolerance);
+      transfer(wire, outcomes[i].requested_tolerance);
     }
   };
   const auto run_share = [&] {

@@ -242,7 +242,7 @@ class BodyScales {
 
   /// The loosest relative error that the floors have let pass since this was last asked. A body
   /// whose whole motion is rounding has none: it lies still to its last places.
-  double take_loosest(int end, const U& longest) {
+  U take_loosest(int end, const U& longest) {
     Record& now = records_[end];
     Z loosest = 0;
     for_blocks<Vectors>(bodies_, [&](Index b) {
@@ -253,7 +253,11 @@ class BodyScales {
       now.slack[b] = 0;
     });
     const R all_lanes = overall<T>(loosest);
-    return std::min(1.0, -least_of(R(-all_lanes)));
+    if constexpr (is_pack<T>) {
+      return min(all_lanes, R(1));
+    } else {
+      return std::min(1.0, -least_of(R(-all_lanes)));
+    }
   }
 
   void archive(int end, Archive& ar) {

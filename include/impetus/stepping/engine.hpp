@@ -45,10 +45,14 @@ class Engine {
   bool inlines;  ///< the force, and so may round otherwise than `BoundForce` does
 
   double tolerance() const { return settings_.tolerance; }
+  /// The loosest tolerance that a step has kept since this was last asked, or 0 at a fixed step.
+  U take_kept_tolerance() {
+    return settings_.step > 0 ? U(0) : max(U(settings_.tolerance), take_loosest());
+  }
   /// Ends a call's account of its accuracy.
   void report_tolerance(Report& report) {
     report.requested_tolerance = settings_.requested;
-    report.tolerance = settings_.step > 0 ? 0 : std::max(settings_.tolerance, take_loosest());
+    report.tolerance = take_kept_tolerance();
   }
 
   /// The two ends of the last step.
@@ -106,7 +110,7 @@ class Engine {
   virtual void describe(typename ForceProbe<S>::Site& site, const U& length) const = 0;
   /// These two are those of `BodyScales`, at the present point.
   virtual Flags take_noise(const Sizes<Vectors>& noise, const Flags& which, const U& length) = 0;
-  virtual double take_loosest() = 0;
+  virtual U take_loosest() = 0;
   /// Copies the present point over the other one, for those members.
   virtual void hold_back(const Flags& which) = 0;
 

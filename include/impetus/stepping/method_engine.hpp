@@ -194,8 +194,8 @@ class MethodEngine final : public Engine<S> {
     return which;
   }
 
-  double take_loosest() override {
-    if constexpr (Adapts && !members) return scales_.take_loosest(present_, this->longest_);
+  PerMember<T> take_loosest() override {
+    if constexpr (Adapts) return scales_.take_loosest(present_, this->longest_);
     return 0;
   }
 
