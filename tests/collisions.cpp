@@ -241,7 +241,7 @@ TEST_CASE("Each impact of an instant is reported with its own bodies, whatever a
 }
 
 TEST_CASE("In float, a bounce does not depend on how far along the floor it happens") {
-  const auto height = [](float x) {
+  const auto height_at = [](float x) {
     State<float, 2, 1> state;
     state.add({.position = {x, 1.1}, .radius = 0.1F});
     Simulation sim{state, UniformGravity{.acceleration = {0, -8}}, VelocityVerlet{.step = 1.0 / 64},
@@ -249,8 +249,8 @@ TEST_CASE("In float, a bounce does not depend on how far along the floor it happ
     sim.advance_to(0.75);
     return sim.state().position(0).y();
   };
-  CHECK(height(0) == near(0.35, 1e-5));
-  CHECK(height(1e5) == near(0.35, 1e-5));
+  CHECK(height_at(0) == near(0.35, 1e-5));
+  CHECK(height_at(1e5) == near(0.35, 1e-5));
 }
 
 TEST_CASE("A bad set-up of collisions is refused by name") {
