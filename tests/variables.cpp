@@ -1,4 +1,6 @@
 // First-order variables, alone and beside bodies.
+#include <atomic>
+
 #include "ode_models.hpp"
 
 namespace {
@@ -315,16 +317,27 @@ TEST_CASE("Tables have a column for each variable") {
 
 TEST_CASE("Members of an ensemble move variables in lanes, and a stiff one leaves them") {
   // y' = -k (y - cos t) - sin t has the solution cos t.
-  const auto factory = []<class S>(S k) {
+  std::atomic<int> alone = 0;
+  const auto factory = [&]<class S>(S k) {
+    alone += std::same_as<S, double>;
     return ode([=](const auto& t, const auto& y, auto& dy) {
       dy[0] = -k * (y[0] - cos(t)) - sin(t);
       dy[1] = k / (1 + k);
     });
   };
-  const std::vector<double> rates{0, 1, 3, 1e9, 7};
-  const auto outcomes =
-      ensemble(variables_of({1, 0}), sweep(factory, rates), Adaptive{.max_steps = 10'000}, 10.0,
-               [](const Plain& s) { return s.variables(); });
+  const auto read = [](const Plain& s) { return s.variables(); };
+  const auto run = [&](const std::vector<double>& ks, double end) {
+    return ensemble(variables_of({1, 0}), sweep(factory, ks), Adaptive{.max_steps = 10'000}, end,
+                    read);
+  };
+  // A peak of the rate is no stiffness.
+  std::vector<double> mild(64);
+  for (int i = 0; i < 64; ++i) mild[i] = 1.5 + i / 64.0;
+  run(mild, 500);
+  CHECK(alone == (Pack<double>::size > 1 ? 0 : 64));
+
+  const std::vector<double> rates{0, 1, 3, 1e9, 7, 1e5};
+  const auto outcomes = run(rates, 10);
   for (std::size_t i = 0; i < rates.size(); ++i) {
     CHECK(outcomes[i].value()[0] == near(std::cos(10.0), 1e-9));
     CHECK(outcomes[i].value()[1] == near(10 * rates[i] / (1 + rates[i]), 1e-12));

@@ -105,6 +105,7 @@ class NewtonPart<S, When> {
     wait_ = gap_ = std::max(gap_, std::min(2 * gap_, longest_gap));
     const R roughness = gauge.roughness(allowed);
     // No explicit step reaches beyond about 8, so rougher motion would not let Radau's be longer.
+    const R earlier_signs = std::exchange(signs_, R(0));
     if (!any(roughness < R(0.25))) return R(0) < R(0);
     const R reach = gauge.reach(accelerate, scratch);
     const auto held_back = reach > R(0.25) && 32 * roughness < reach;
@@ -114,8 +115,14 @@ class NewtonPart<S, When> {
         explicit_reach_ = std::min(most_of(reach), 8.0);
         enter();
       }
+      return held_back;
+    } else {
+      // Any motion looks smooth in a step that meets a peak of the force. That costs a simulation a
+      // few of Radau's steps, but a member its lane for good. So it takes three looks in a row.
+      signs_ = select(held_back, R(earlier_signs + 1), R(0));
+      if (any(held_back)) wait_ = suspicious_gap;
+      return signs_ >= R(3);
     }
-    return held_back;
   }
 
   void archive(int end, Archive& ar) {
@@ -138,6 +145,8 @@ class NewtonPart<S, When> {
   static constexpr int rarest_gap = 1 << 20;
   /// Radau's steps have time to grow in this many.
   static constexpr int stiff_gap = 8;
+  /// After a sign of a member's stiffness. A peak of the force has passed in this many.
+  static constexpr int suspicious_gap = 3;
 
   IMPETUS_DETAIL_COLD void make() {
     if (!radau_.empty()) return;
@@ -162,6 +171,7 @@ class NewtonPart<S, When> {
   [[no_unique_address]] UsedIf<solves, std::vector<RadauSteps<S>>> radau_{};
   bool stiff_ = false;
   bool arrived_ = false;  ///< Radau's memory is of an earlier stretch
+  Measure<T> signs_ = 0;  ///< the looks in a row at which each member of an ensemble seemed stiff
   int wait_ = shortest_gap;
   int gap_ = shortest_gap;
   double explicit_reach_ = 0;  ///< the other method's last step times the largest eigenvalue
