@@ -16,7 +16,7 @@ endfunction()
 
 embed(player_html player.html)
 embed(player_css player.css)
-embed(player_js common.js camera.js scene.js plot.js player.js)
+embed(player_js common.js gestures.js camera.js scene.js axis.js plot.js player.js)
 string(APPEND header "\n}  // namespace impetus::detail\n")
 
 set(path ${root}/include/impetus/io/player.hpp)

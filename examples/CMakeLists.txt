@@ -21,6 +21,11 @@ foreach(list free_examples linked_examples planet_examples)
   endforeach()
 endforeach()
 
+add_test(NAME example.n_bodies.file COMMAND free_examples n_bodies ${CMAKE_CURRENT_SOURCE_DIR}/figure_of_eight.csv
+         CONFIGURATIONS docs)
+set_tests_properties(example.n_bodies.file PROPERTIES LABELS "example;docs"
+                     PASS_REGULAR_EXPRESSION "from -1.28714199[0-9]* to -1.28714199")
+
 set(demo_commands "")
 set(entries "")
 foreach(name IN LISTS examples)

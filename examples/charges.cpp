@@ -40,10 +40,14 @@ int main() {
                                 std::to_string(std::lround(offset * 1e15)) + " fm";
       const auto path = (1e15 * close.positions(1)).eval();
       page.plots[0].series.push_back({title, path.col(0), path.col(1), Style::line, close.times()});
-      if (offset == 3e-14)
-        page.animations.push_back(
-            {close,
-             {.title = title, .trail = 1, .names = {"gold"}, .colors = {"#f0a818", "#2f7ed8"}}});
+      // The particle has the color of its curve.
+      const Scene scene{.title = title,
+                        .trail = 1,
+                        .names = {"gold"},
+                        .colors = {"#d4af37", series_color(page.plots[0].series.size() - 1)},
+                        .length_unit = "fm",
+                        .place = [](const auto& q, Index i) { return Vec2(1e15 * q.row(i)); }};
+      if (offset == 3e-14) page.animations.emplace_back(close, scene);
 
       // Rutherford: tan(angle / 2) = k q1 q2 / (2 E b).
       const double rutherford = 2 * std::atan(law.k * 79 * e * charge / (2 * energy * offset));

@@ -73,8 +73,9 @@ int main() {
   Page page{
       .title = "Sun and earth",
       .text =
-          "The true orbit is a circle of radius 100 m. The scenes use a coarse step of 0.1 s. The "
-          "plots show the largest error so far: at a step of 0.01 s for the first four steppers, 1 "
+          "The true orbit is a circle of radius 100 m. The scenes show the first 600 s, at a step "
+          "of 0.1 s that is coarse enough to see the error. The plots show 100 revolutions, and "
+          "the largest error so far: at a step of 0.01 s for the first four steppers, 1 "
           "s for Symplectic6 and 5 s for GaussLegendre, and otherwise at a tolerance of 1e-12.",
       .animations = {first_orbits(ExplicitEuler{.step = 0.1}),
                      first_orbits(VelocityVerlet{.step = 0.1})},

@@ -8,7 +8,7 @@ set(stepping steppers.cpp events.cpp event_sampling.cpp simulation.cpp failures.
 set(embedded embedding.cpp contracts.cpp verlet.cpp neighbors.cpp multipole.cpp gas.cpp
              rods.cpp ropes.cpp lagrangians.cpp planets.cpp mergers.cpp orbits.cpp heat.cpp molecules.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
-set(adapting high_order.cpp step_control.cpp output.cpp)
+set(adapting high_order.cpp step_control.cpp output.cpp reading.cpp)
 set(first_order variables.cpp stiff.cpp friction.cpp)
 set(varied derivatives.cpp varied_times.cpp)
 impetus_add_program(tests ${stepping} ${embedded} ${first_order} ${varied} ${evaluating} ${adapting}
@@ -75,6 +75,13 @@ endif()
 
 # portability/matrix.py builds this in many ways. Here it is only for the linters.
 impetus_add_program(tour EXCLUDE_FROM_ALL portability/tour.cpp)
+
+# For `./run fuzz`, which needs Clang.
+if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  impetus_add_program(fuzz_parsers EXCLUDE_FROM_ALL fuzz/parsers.cpp)
+  target_compile_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+  target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+endif()
 
 # Writes the files that readers/check.py opens with other programs.
 impetus_add_program(write_files EXCLUDE_FROM_ALL readers/write_files.cpp)

@@ -50,22 +50,23 @@ TEST_CASE("CSV has every digit, in any locale") {
   write_csv(file.path, two_samples());
   std::locale::global(before);
   CHECK(file.read() ==
-        "time,body,mass,charge,radius,x,vx,first x (m)\n"
-        "0,0,3,0,0,0.1,-2,0.1\n"
-        "0,1,1,-1e-300,0.5,0.3333333333333333,0,0.1\n"
-        "0.25,1,1,-1e-300,0.5,0.3333333333333333,0,0.3333333333333333\n"
-        "0.25,2,1,0,0,7,0,0.3333333333333333\n");
+        "time,body,mass,charge,radius,x,vx,first x (m),pinned,species,box x\n"
+        "0,0,3,0,0,0.1,-2,0.1,0,0,0\n"
+        "0,1,1,-1e-300,0.5,0.3333333333333333,0,0.1,0,0,0\n"
+        "0.25,1,1,-1e-300,0.5,0.3333333333333333,0,0.3333333333333333,0,0,0\n"
+        "0.25,2,1,0,0,7,0,0.3333333333333333,0,0,0\n");
 }
 
 TEST_CASE("A name in a table stays text, and cannot hide another column") {
   const ScratchFile file;
   write_csv(file.path, two_samples("=1+\"a\",b", ""));
-  CHECK(holds(file.read(), ",vx,\"'=1+\"\"a\"\",b\"\n"));
+  CHECK(holds(file.read(), ",vx,\"'=1+\"\"a\"\",b\",pinned"));
   write_xyz(file.path, two_samples("a=\"b\"\nc"), {"H e"});
-  CHECK(holds(file.read(), " Time=0 a__b__c=0.1\nH_e 0.1 0 0 -2 0 0 3 0 0 0\nX "));
+  CHECK(holds(file.read(), " Time=0 a__b__c=0.1\nH 0.1 0 0 -2 0 0 3 0 0 0 3 -6 0 0 H%20e\nX "));
   CHECK_REFUSED("two columns would be named \"vx\"", write_csv(file.path, two_samples("vx", "")));
-  CHECK_REFUSED("two columns would be named \"Time\"", write_xyz(file.path, two_samples("Time")));
-  CHECK(holds(file.read(), "H_e"));
+  CHECK(holds(file.read(), "H%20e"));
+  write_xyz(file.path, two_samples("Time"));
+  CHECK(holds(file.read(), " Time=0 Time_=0.1\n"));
 }
 
 TEST_CASE("A writer streams each sample, and says when it cannot") {
@@ -73,7 +74,7 @@ TEST_CASE("A writer streams each sample, and says when it cannot") {
   Simulation sim{one_body(0, 1), Model{}, ExplicitEuler{.step = 1}};
   CsvWriter csv{file.path, sim.state()};
   sim.advance_to(2, every(1, csv));
-  CHECK(file.read().ends_with("\n1,0,1,0,0,1,1\n2,0,1,0,0,2,1\n"));
+  CHECK(file.read().ends_with("\n1,0,1,0,0,1,1,0,0,0\n2,0,1,0,0,2,1,0,0,0\n"));
   XyzWriter full{"/dev/full", sim.state()};
   CHECK(holds(error_of<std::system_error>([&] { sim.advance_to(3, every(1, full)); }),
               "cannot write /dev/full"));

@@ -307,7 +307,8 @@ TEST_CASE("Tables have a column for each variable") {
   recorder(variables_of({2, -3}));
   write_csv(file.path, recorder);
   CHECK(file.read() ==
-        "time,body,mass,charge,radius,x,vx,variable 0,variable 1\n0,,,,,,,1.5,\n0,,,,,,,2,-3\n");
+        "time,body,mass,charge,radius,x,vx,variable 0,variable 1,pinned,species,box x\n"
+        "0,,,,,,,1.5,,,,0\n0,,,,,,,2,-3,,,0\n");
   write_xyz(file.path, recorder);
   CHECK(holds(file.read(), " variable_0=2 variable_1=-3\n"));
   CHECK(std::isnan(recorder.variable(1)[0]));

@@ -1,7 +1,16 @@
 "use strict";
 
-// The same as the plots' own, in io/svg.hpp.
+// The same as series_color, in io/plot.hpp.
 const COLORS = ["#2f7ed8", "#e8710a", "#1a9e77", "#d6457a", "#8e6bd8", "#b8960b", "#2aa7bd", "#858b96"];
+
+const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+function bytesOf(base64) {
+  const text = atob(base64);
+  const bytes = new Uint8Array(text.length);
+  for (let k = 0; k < text.length; k++) bytes[k] = text.charCodeAt(k);
+  return bytes.buffer;
+}
 
 function format(value, digits) {
   const rounded = Number(value.toPrecision(digits));

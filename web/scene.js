@@ -2,13 +2,34 @@
 class Scene {
   constructor(data, canvas) {
     Object.assign(this, data, { canvas, pen: canvas.getContext("2d"), count: data.names.length });
-    const text = atob(data.bodies);
-    const bytes = new Uint8Array(text.length);
-    for (let k = 0; k < text.length; k++) bytes[k] = text.charCodeAt(k);
-    this.bodies = new Float32Array(bytes.buffer); // x, y, z and radius of each body in each frame
-    this.camera = new Camera(canvas, data, () => this.show(this.time));
-    this.colors = data.colors.map((color, i) => (CSS.supports("color", color) ? color : COLORS[i % COLORS.length]));
+    this.bodies = new Float32Array(bytesOf(data.bodies)); // x, y, z and radius of each body in each frame
+    this.middle = [0, 0, 0];
+    this.isCrowd = this.count > 100;
+    if (this.isCrowd && this.walls.length === 0 && !this.periods.some(Boolean)) this.fitToBulk();
+    this.camera = new Camera(canvas, this, () => this.show(this.time));
+    this.hasColor = data.colors.map((color) => CSS.supports("color", color));
+    this.colors = data.colors.map((color, i) => (this.hasColor[i] ? color : COLORS[i % COLORS.length]));
     this.sprites = new Map();
+  }
+
+  // A few escapers must not shrink the crowd to a blob. The view keeps nine tenths of it on each axis,
+  // and all bodies that have names.
+  fitToBulk() {
+    const stride = Math.ceil(this.times.length / 20);
+    const frames = [...this.times.keys()].filter((k) => k % stride === 0);
+    const places = (i) => frames.map((frame) => this.body(i, frame)).filter((body) => !Number.isNaN(body[0]));
+    const all = this.names.flatMap((_, i) => places(i));
+    const named = this.names.flatMap((name, i) => (name ? places(i) : []));
+    const ranges = [0, 1, 2].map((axis) => {
+      const sorted = Float32Array.from(all, (body) => body[axis]).sort();
+      const kept = [0.05, 0.95].map((part) => sorted[Math.floor(part * sorted.length)]);
+      return named.reduce(([low, high], body) => [Math.min(low, body[axis]), Math.max(high, body[axis])], kept);
+    });
+    const half = ranges.map(([low, high]) => 0.55 * (high - low));
+    if (!(Math.max(...half) > 0 && Math.max(...half) < 0.6)) return;
+    Object.assign(this, { half, middle: ranges.map(([low, high]) => (low + high) / 2) });
+    const note = this.canvas.parentElement.appendChild(document.createElement("p"));
+    Object.assign(note, { className: "note", textContent: "The view is fitted to the crowd. Zoom out to see every body." });
   }
 
   static sphere(color) {
@@ -47,7 +68,7 @@ class Scene {
     pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
     pen.clearRect(0, 0, width, height);
     pen.lineCap = pen.lineJoin = "round";
-    pen.imageSmoothingQuality = this.count > 100 ? "low" : "high";
+    pen.imageSmoothingQuality = this.isCrowd ? "low" : "high";
     pen.font = "13px system-ui, sans-serif";
     this.ink = getComputedStyle(canvas).color;
     camera.aim(width, height);
@@ -55,12 +76,14 @@ class Scene {
     const [frame, part] = locate(this.times, time);
     const bodies = this.names.map((_, i) => this.body(i, frame, part));
     const points = bodies.map((body) => camera.project(body));
+    this.labels = [];
     if (this.spatial || this.periods.some(Boolean)) this.drawBox();
     for (const wall of this.walls) this.drawWall(...wall);
     if (this.trail > 0) this.drawTrails(frame, bodies);
     for (const link of this.rods) this.drawLink(link, bodies, points, false);
     for (const link of this.springs) this.drawLink(link, bodies, points, true);
     this.drawBodies(bodies, points);
+    this.drawLabels(width, height);
     this.drawRuler(height);
   }
 
@@ -74,14 +97,14 @@ class Scene {
   }
 
   drawBox() {
-    const corner = (bits) => this.camera.project(this.half.map((h, axis) => (bits & (1 << axis) ? h : -h)));
+    const corner = (bits) => this.camera.project(this.half.map((h, axis) => this.middle[axis] + (bits & (1 << axis) ? h : -h)));
     this.pen.fillStyle = this.ink;
     for (let axis = 0; axis < 3; axis++) {
       for (let bits = 0; bits < 8; bits++) {
         if (!(bits & (1 << axis))) this.stroke([corner(bits), corner(bits | (1 << axis))], this.ink, 1, bits ? 0.12 : 0.4);
       }
       const [x, y] = corner(1 << axis);
-      if (this.spatial) this.pen.fillText("xyz"[axis], x + 5, y - 4);
+      if (this.spatial) this.labels.push(["xyz"[axis], x, y, 3]);
     }
   }
 
@@ -107,7 +130,7 @@ class Scene {
     const sign = this.times.at(-1) < this.times[0] ? -1 : 1;
     const [first] = locate(this.times, this.time - sign * this.trail);
     const stride = Math.max(1, Math.ceil(((frame - first) * this.count) / 6000));
-    const steps = this.count > 100 ? 1 : 8;
+    const steps = this.isCrowd ? 1 : 8;
     for (let i = 0; i < this.count; i++) {
       const places = [bodies[i]];
       for (let k = frame - (frame % stride); k >= first; k -= stride) {
@@ -146,23 +169,44 @@ class Scene {
     const { pen } = this;
     const order = [...points.keys()].filter((i) => !Number.isNaN(points[i][0]));
     if (this.spatial) order.sort((i, j) => points[i][2] - points[j][2]);
-    const least = this.count > 100 ? 2 : 5;
+    const least = !this.isCrowd ? 5 : this.count > 1000 ? 1.1 : 1.8;
     for (const i of order) {
       const [x, y] = points[i];
-      const color = this.colors[i];
-      const r = Math.max(least, bodies[i][3] * this.camera.scale);
+      const size = bodies[i][3] * this.camera.scale;
+      // The specks of a crowd are translucent and of one color, so that its density shows.
+      const isSpeck = this.isCrowd && size < least && !this.names[i];
+      const color = isSpeck && !this.hasColor[i] ? COLORS[0] : this.colors[i];
+      const r = Math.max(this.names[i] ? 5 : least, size);
       if (r >= 5) {
         if (!this.sprites.has(color)) this.sprites.set(color, Scene.sphere(color));
         pen.drawImage(this.sprites.get(color), x - r, y - r, 2 * r, 2 * r);
       } else {
-        pen.fillStyle = color;
+        Object.assign(pen, { fillStyle: color, globalAlpha: isSpeck ? 0.55 : 1 });
         pen.beginPath();
         pen.arc(x, y, r, 0, 2 * Math.PI);
         pen.fill();
+        pen.globalAlpha = 1;
       }
-      if (!this.names[i]) continue;
-      pen.fillStyle = this.ink;
-      pen.fillText(this.names[i], x + 0.8 * r + 3, y - 0.8 * r - 2);
+      if (this.names[i]) this.labels.push([this.names[i], x, y, r, i]);
+    }
+  }
+
+  // Each takes the first corner of its body that is free, and is left out if none is.
+  drawLabels(width, height) {
+    const { pen } = this;
+    const rank = (label) => label[4] ?? this.count;
+    this.written = [];
+    pen.fillStyle = this.ink;
+    for (const [text, x, y, r] of this.labels.sort((a, b) => rank(a) - rank(b)).slice(0, 500)) {
+      const [w, h, gap] = [pen.measureText(text).width, 14, 0.8 * r + 2];
+      const corners = [[gap, -gap - h], [gap, gap], [-gap - w, -gap - h], [-gap - w, gap]];
+      const place = corners.map(([dx, dy]) => [x + dx, y + dy, x + dx + w, y + dy + h]).find(([left, top, right, bottom]) => {
+        const inside = left >= 0 && top >= 0 && right <= width && bottom <= height - 16;
+        return inside && this.written.every((other) => right < other[0] || left > other[2] || bottom < other[1] || top > other[3]);
+      });
+      if (!place) continue;
+      this.written.push(place);
+      pen.fillText(text, place[0], place[3] - 3);
     }
   }
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <bit>
 #include <impetus/contacts/collisions.hpp>
 #include <impetus/io/recorder.hpp>
 #include <impetus/io/text.hpp>
@@ -214,26 +213,8 @@ class Animation {
             ",\"trail\":" + json_number(scene.trail) +
             ",\"springs\":" + json_list(scene.springs, link) +
             ",\"rods\":" + json_list(scene.rods, link) +
-            ",\"walls\":" + json_list(scene.walls, wall) + ",\"bodies\":\"" +
-            base64_floats(std::exchange(numbers_, {})) + "\"}";
-  }
-
-  /// Little-endian, and without padding.
-  static std::string base64_floats(const std::vector<double>& numbers) {
-    constexpr std::string_view digits =
-        "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/";
-    std::string text;
-    std::uint32_t pending = 0;
-    int bits = 0;
-    for (const double number : numbers) {
-      const auto word = std::bit_cast<std::uint32_t>(static_cast<float>(number));
-      for (int shift = 0; shift < 32; shift += 8) {
-        pending = pending << 8 | (word >> shift & 0xFF);
-        for (bits += 8; bits >= 6; bits -= 6) text += digits[pending >> (bits - 6) & 63];
-      }
-    }
-    if (bits > 0) text += digits[pending << (6 - bits) & 63];
-    return text;
+            ",\"walls\":" + json_list(scene.walls, wall) +
+            ",\"bodies\":" + json_binary<float>(std::exchange(numbers_, {})) + "}";
   }
 
   std::string title_;

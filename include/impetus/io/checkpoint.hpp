@@ -300,7 +300,7 @@ template <detail::AnyKindOfSimulation Sim>
 void load_checkpoint(const std::filesystem::path& path, Sim& sim) {
   if (detail::Access::trajectory(sim).phase != detail::Phase::idle)
     detail::misuse("load_checkpoint", " is not possible during a run.");
-  const std::string name = path.string();
+  const std::string name = detail::name_of(path);
   const std::string sections = detail::read_sections(path);
   const detail::ArchiveReader reader(sections, name);
   // A copy tries the file first. It does not take the original's place, so that references to the

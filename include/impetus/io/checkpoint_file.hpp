@@ -36,7 +36,7 @@ inline void write_sections(const std::filesystem::path& path, std::string_view s
 
 /// The sections of a file of any version, as the present version has them.
 inline std::string read_sections(const std::filesystem::path& path) {
-  const std::string name = path.string();
+  const std::string name = name_of(path);
   File file(path, "rb");
   std::string text;
   file.read(text, checkpoint_mark.size());

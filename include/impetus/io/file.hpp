@@ -13,7 +13,7 @@
 #include <unistd.h>
 #endif
 
-// All that output needs of the operating system. Each failure is a `std::system_error` that names
+// All that files need of the operating system. Each failure is a `std::system_error` that names
 // the file.
 namespace impetus::detail {
 
@@ -25,12 +25,20 @@ inline bool is_terminal(std::FILE* stream) {
 #endif
 }
 
+/// For messages. On Windows, `string()` may throw for a name outside the code page.
+inline std::string name_of(const std::filesystem::path& path) {
+  const std::u8string name = path.u8string();
+  return {name.begin(), name.end()};
+}
+
 class File {
  public:
   File(const std::filesystem::path& path, const char* mode)
-      : name_(path.string()), stream_(std::fopen(name_.c_str(), mode)) {
+      : name_(name_of(path)), stream_(open(path, mode)) {
     require(stream_ != nullptr, "open");
   }
+
+  const std::string& name() const { return name_; }
 
   /// Hands the text to the system at once, so that a killed process loses none of it.
   void write(std::string_view text) {
@@ -61,6 +69,15 @@ class File {
   struct Close {
     void operator()(std::FILE* stream) const { std::fclose(stream); }
   };
+
+  static std::FILE* open(const std::filesystem::path& path, std::string_view mode) {
+    const std::filesystem::path::string_type native_mode(mode.begin(), mode.end());
+#ifdef _WIN32
+    return _wfopen(path.c_str(), native_mode.c_str());
+#else
+    return std::fopen(path.c_str(), native_mode.c_str());
+#endif
+  }
 
   void require(bool done, const char* action) const {
     if (done) return;

@@ -13,6 +13,11 @@ struct Quantity {
   std::function<typename S::Value(const S&)> value;
 };
 
+/// A name for each species. Where a writer takes a plain list, that names each body.
+struct SpeciesNames : std::vector<std::string> {
+  using std::vector<std::string>::vector;
+};
+
 namespace detail {
 
 /// What output keeps of one sample.
@@ -24,6 +29,8 @@ struct Frame {
     std::int64_t id;
     T mass, charge, radius;
     Vec<T, S::dimensions> position, velocity;
+    int species;
+    bool pinned;
   };
 
   Frame(const S& state, const std::vector<Quantity<S>>& quantities)
@@ -32,7 +39,7 @@ struct Frame {
     bodies.reserve(state.size());
     for (Index i = 0; i < state.size(); ++i) {
       bodies.push_back({state.id(i), state.mass(i), state.charge(i), state.radius(i),
-                        state.position(i), state.velocity(i)});
+                        state.position(i), state.velocity(i), state.species(i), state.pinned(i)});
     }
     for (const Quantity<S>& quantity : quantities) values.push_back(quantity.value(state));
   }

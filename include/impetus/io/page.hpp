@@ -8,11 +8,18 @@ namespace impetus {
 
 /// Animations and plots that share one clock.
 struct Page {
+  /// Rows of text. The first is the header.
+  struct Table {
+    std::string title = {};
+    std::vector<std::vector<std::string>> rows = {};
+  };
+
   std::string title = {};
   std::string text = {};  ///< a paragraph under the title
   std::vector<Animation> animations = {};
   std::vector<Plot> plots = {};
   std::string time_unit = "s";
+  std::vector<Table> tables = {};
 };
 
 namespace detail {
@@ -20,7 +27,8 @@ namespace detail {
 struct AnimationParts {
   static std::string figure(const Animation& animation) {
     std::string html = "<figure class=\"scene\"><figcaption>" + markup_text(animation.title_) +
-                       "</figcaption><canvas></canvas>";
+                       "</figcaption><canvas role=\"img\" aria-label=\"Animation. " +
+                       markup_text(animation.title_) + "\"></canvas>";
     if (animation.frames() < animation.samples_) {
       html += "<p class=\"note\">Thinned to " + exact_text(animation.frames()) + " of " +
               exact_text(animation.samples_) + " samples.</p>";
@@ -30,9 +38,23 @@ struct AnimationParts {
   static std::string json(const Animation& animation) { return animation.json_; }
 };
 
+inline std::string table_figure(const Page::Table& table) {
+  std::string html = "<figure><figcaption>" + markup_text(table.title) + "</figcaption><table>\n";
+  const char* tag = "th";
+  for (const auto& row : table.rows) {
+    html += "<tr>";
+    for (const std::string& cell : row)
+      append(html, {"<", tag, ">", markup_text(cell), "</", tag, ">"});
+    html += "</tr>\n";
+    tag = "td";
+  }
+  return html + "</table></figure>\n";
+}
+
 }  // namespace detail
 
-/// Writes one self-contained file, which works offline.
+/// Writes one self-contained file, which works offline. If its folder has an `index.html`, it links
+/// to that.
 inline void write_html(const std::filesystem::path& path, const Page& page) {
   using namespace detail;
   std::string scenes;
@@ -49,14 +71,21 @@ inline void write_html(const std::filesystem::path& path, const Page& page) {
 
   const std::string title = markup_text(page.title);
   const std::string text = markup_text(page.text);
+  std::string tables;
+  for (const Page::Table& table : page.tables) tables += table_figure(table);
+  const bool has_index =
+      path.filename() != "index.html" && std::filesystem::exists(path.parent_path() / "index.html");
   using Slot = std::pair<std::string_view, std::string_view>;
-  const std::array<Slot, 7> slots{{{"title", title},
-                                   {"text", text},
-                                   {"scenes", scenes},
-                                   {"plots", plots},
-                                   {"data", data},
-                                   {"style", player_css},
-                                   {"script", player_js}}};
+  const std::array<Slot, 9> slots{
+      {{"title", title},
+       {"index", has_index ? "<nav><a href=\"index.html\">Index</a></nav>" : ""},
+       {"tables", tables},
+       {"text", text},
+       {"scenes", scenes},
+       {"plots", plots},
+       {"data", data},
+       {"style", player_css},
+       {"script", player_js}}};
   // One pass, so that what is filled in is never taken for a slot.
   std::string html;
   std::string_view rest = player_html;

@@ -56,6 +56,14 @@ struct Plot {
   std::vector<Series> series = {};
 };
 
+/// The color of a plot's series k, as CSS writes it. The eight are distinct on white and on black,
+/// and for most color-blind readers.
+inline const char* series_color(std::size_t k) {
+  constexpr std::array colors{"#2f7ed8", "#e8710a", "#1a9e77", "#d6457a",
+                              "#8e6bd8", "#b8960b", "#2aa7bd", "#858b96"};
+  return colors[k % colors.size()];
+}
+
 /// The x axis of most plots.
 inline Axis time_axis(std::string unit = "s") {
   return {.label = "time", .unit = std::move(unit), .is_time = true};

@@ -22,7 +22,8 @@ class Figure {
         if (shows(series, k) || (plot.x.is_time && x_.shows(x[k]))) x_.include(x[k]);
         if (shows(series, k)) y_.include(y[k]);
       }
-      kept_.push_back(thin(series));
+      kept_.push_back(thin(series, most_drawn));
+      thinned_ = thinned_ || x.size() > most_drawn;
     }
     x_.fit(left, right, plot.x.is_time ? 0 : 0.04);
     y_.fit(bottom, top, 0.05);
@@ -30,10 +31,11 @@ class Figure {
 
   std::string svg() const {
     double height = bottom + 48;
-    std::string body =
-        text(left, 19, "start", markup_text(plot_.title), " font-size=\"15\" font-weight=\"600\"") +
-        axes();
-    for (std::size_t s = 0; s < plot_.series.size(); ++s) body += curve(s);
+    std::string body = text(left, 19, "start", markup_text(plot_.title),
+                            fitted(plot_.title, width - left, 15) + " font-weight=\"600\"") +
+                       "<g class=\"axes\">\n" + axes() + "</g>\n";
+    for (std::size_t s = 0; s < plot_.series.size(); ++s)
+      body.append("<g class=\"series\">\n").append(curve(s)).append("</g>\n");
     body += legend(height);
     if (thinned_)
       body +=
@@ -46,19 +48,20 @@ class Figure {
            body + "</svg>\n";
   }
 
-  /// What the player needs for hovering and for the cursor.
+  /// What the player needs to zoom, for hovering and for the cursor.
   std::string json() const {
-    std::size_t s = 0;
     const auto of_series = [&](const Series& series) {
-      const auto& kept = kept_[s++];
+      const std::vector<std::size_t> kept = thin(series, most_held);
       const auto list = [&](const Values& values) {
-        if (values.numbers().empty()) return std::string("null");
-        return json_list(kept, [&](std::size_t k) {
-          return shows(series, k) ? json_number(values.numbers()[k]) : "null";
-        });
+        std::vector<double> numbers(values.numbers().empty() ? 0 : kept.size());
+        for (std::size_t k = 0; k < numbers.size(); ++k)
+          numbers[k] = shows(series, kept[k]) ? values.numbers()[kept[k]] : unset;
+        return json_binary<double>(numbers);
       };
-      return "{\"name\":" + json_text(series.name) + ",\"x\":" + list(series.x) +
-             ",\"y\":" + list(series.y) + ",\"time\":" + list(series.time) + "}";
+      return "{\"name\":" + json_text(series.name) +
+             ",\"style\":" + json_text(series.style == Style::scatter ? "scatter" : "line") +
+             ",\"x\":" + list(series.x) + ",\"y\":" + list(series.y) +
+             ",\"time\":" + list(series.time) + "}";
     };
     const auto of_axis = [](const Axis& axis, const Scale& scale) {
       return "{\"label\":" + json_text(axis.label) + ",\"unit\":" + json_text(axis.unit) +
@@ -75,10 +78,9 @@ class Figure {
   static constexpr double right = width - 18;
   static constexpr double top = 32;
   static constexpr double bottom = 262;
-  static constexpr std::size_t most_points = 20'000;
-  /// Distinct on white and on black, and for most color-blind readers. web/player.js has the same.
-  static constexpr std::array colors{"#2f7ed8", "#e8710a", "#1a9e77", "#d6457a",
-                                     "#8e6bd8", "#b8960b", "#2aa7bd", "#858b96"};
+  /// Of a series' points. A page holds more than it draws at once, and shows them as it zooms in.
+  static constexpr std::size_t most_drawn = 20'000;
+  static constexpr std::size_t most_held = 100'000;
 
   bool shows(const Series& series, std::size_t k) const {
     return x_.shows(series.x.numbers()[k]) && y_.shows(series.y.numbers()[k]);
@@ -86,10 +88,10 @@ class Figure {
 
   /// The points to draw. Of each run of a long line, the lowest and highest stay, so no peak is
   /// lost.
-  std::vector<std::size_t> thin(const Series& series) {
+  std::vector<std::size_t> thin(const Series& series, std::size_t most) const {
     const auto& y = series.y.numbers();
-    const std::size_t run = y.size() <= most_points ? 1 : 2 * y.size() / most_points + 1;
-    thinned_ = thinned_ || run > 1;
+    const std::size_t run =
+        y.size() <= most ? 1 : (series.style == Style::scatter ? 1 : 2) * y.size() / most + 1;
     std::vector<std::size_t> kept;
     for (std::size_t first = 0; first < y.size(); first += run) {
       std::size_t low = first;
@@ -114,6 +116,14 @@ class Figure {
            "\" fill=\"currentColor\"" + more + ">" + markup + "</text>\n";
   }
 
+  /// The attribute that makes a text fit into `room` pixels. A character is about 0.6 of the font's
+  /// size wide.
+  static std::string fitted(std::string_view content, double room, double size = 12.5) {
+    const auto starts_character = [](char c) { return static_cast<unsigned char>(c) >> 6 != 2; };
+    const auto characters = static_cast<double>(std::ranges::count_if(content, starts_character));
+    return " font-size=\"" + at(std::min(size, room / (0.6 * characters))) + '"';
+  }
+
   static std::string path(const std::string& data, const char* color, double thickness,
                           double opacity = 1) {
     return "<path d=\"" + data + "\" fill=\"none\" stroke=\"" + color + "\" stroke-width=\"" +
@@ -125,26 +135,39 @@ class Figure {
     const double offset = scale.offset();
     const std::string shift =
         offset == 0 ? "" : (offset > 0 ? " - " : " + ") + rounded_text(std::abs(offset), 15);
-    return markup_text(with_unit(axis.label + shift, axis.unit));
+    return with_unit(axis.label + shift, axis.unit);
   }
 
   std::string axes() const {
     std::string grid;
     std::string labels;
-    for (const auto& [pixel, label] : x_.ticks()) {
+    // A power of ten is short, whatever its markup.
+    const auto within = [](const std::string& label, double room) {
+      return fitted(label.substr(0, label.find('<')), room);
+    };
+    const auto across = x_.ticks();
+    double pitch = right - left;
+    for (std::size_t k = 1; k < across.size(); ++k)
+      pitch = std::min(pitch, across[k].pixel - across[k - 1].pixel);
+    for (const auto& [pixel, label] : across) {
       grid += 'M' + at(pixel) + " " + at(top) + "V" + at(bottom);
-      labels += text(pixel, bottom + 18, "middle", label);
+      labels += text(pixel, bottom + 18, "middle", label,
+                     within(label, std::min(pitch - 4, 2 * (width - pixel))));
     }
     for (const auto& [pixel, label] : y_.ticks()) {
       grid += 'M' + at(left) + " " + at(pixel) + "H" + at(right);
-      labels += text(left - 6, pixel + 4, "end", label);
+      labels += text(left - 6, pixel + 4, "end", label, within(label, left - 25));
     }
+    const std::string below = caption(plot_.x, x_);
+    const std::string beside = caption(plot_.y, y_);
     return path(grid, "currentColor", 1, 0.12) +
            path('M' + at(left) + " " + at(top) + "V" + at(bottom) + "H" + at(right), "currentColor",
                 1, 0.6) +
-           labels + text((left + right) / 2, bottom + 38, "middle", caption(plot_.x, x_)) +
-           text(-(top + bottom) / 2, 15, "middle", caption(plot_.y, y_),
-                " transform=\"rotate(-90)\"");
+           labels +
+           text((left + right) / 2, bottom + 38, "middle", markup_text(below),
+                fitted(below, right - left)) +
+           text(-(top + bottom) / 2, 15, "middle", markup_text(beside),
+                fitted(beside, bottom) + " transform=\"rotate(-90)\"");
   }
 
   std::string curve(std::size_t s) const {
@@ -160,7 +183,7 @@ class Figure {
       line += from_last ? 'L' + point : 'M' + point + "h0";
       dots += 'M' + point + "h0";
     }
-    const char* color = colors[s % colors.size()];
+    const char* color = series_color(s);
     const double dot = series.style != Style::scatter ? 3.5 : kept_[s].size() > 500 ? 1.5 : 6;
     return (series.style != Style::scatter ? path(line, color, 1.5) : "") +
            (series.style != Style::line ? path(dots, color, dot) : "");
@@ -173,15 +196,18 @@ class Figure {
     for (std::size_t s = 0; s < plot_.series.size(); ++s) {
       const Series& series = plot_.series[s];
       if (series.name.empty()) continue;
-      const double room = 34 + 7 * static_cast<double>(series.name.size());
+      const double room = 34 + 7.5 * static_cast<double>(series.name.size());
       if (x + room > width) {
         x = left;
         height += 19;
       }
       const bool dot = series.style == Style::scatter;
+      append(entries, {"<g class=\"entry\" data-series=\"", s, "\">\n"});
       entries += path('M' + at(dot ? x + 7 : x) + " " + at(height - 13) + (dot ? "h0" : "h14"),
-                      colors[s % colors.size()], dot ? 7 : 3) +
-                 text(x + 20, height - 9, "start", markup_text(series.name));
+                      series_color(s), dot ? 7 : 3) +
+                 text(x + 20, height - 9, "start", markup_text(series.name),
+                      fitted(series.name, width - x - 20)) +
+                 "</g>\n";
       x += room;
     }
     return entries;

@@ -7,12 +7,17 @@
 // Numbers as text and back, with every bit. Nothing here depends on the locale.
 namespace impetus::detail {
 
+/// libc++ has no `from_chars` for some floating-point types, and its `to_chars` rounds a `long
+/// double` to a `double`. Streams serve for those, as for classes.
+template <class T>
+concept HasFromChars = requires(const char* text, T& value) { std::from_chars(text, text, value); };
+
 /// The shortest text that reads back as the same number.
 template <Number T>
 std::string exact_text(const T& value) {
   static_assert(!is_dual<T>,
                 "impetus: a file would drop the derivatives. Write their values yourself.");
-  if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (std::same_as<T, long double> ? HasFromChars<T> : std::is_arithmetic_v<T>) {
     std::array<char, 64> digits{};
     char* const first = digits.data();
     if constexpr (std::floating_point<T>) {
@@ -35,14 +40,16 @@ std::string exact_text(const T& value) {
 /// Whether all of `text` is a number of this type.
 template <Number T>
 bool parse_number(std::string_view text, T& value) {
-  if constexpr (std::is_arithmetic_v<T>) {
+  if constexpr (HasFromChars<T>) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     return error == std::errc{} && end == text.data() + text.size();
   } else {
     std::istringstream in{std::string(text)};
     in.imbue(std::locale::classic());
     try {
-      return in >> value && in.eof();
+      value = 0;
+      // libc++ reads a subnormal number, and calls that a failure.
+      return (in >> value || (value != 0 && abs(value) < Limits<T>::min())) && in.eof();
     } catch (const std::runtime_error&) {
       return false;
     }
