@@ -6,8 +6,8 @@ option(IMPETUS_USE_XSIMD "Vectorize with xsimd" ON)
 option(IMPETUS_USE_OPENMP "Use threads where the compiler has OpenMP" ON)
 option(IMPETUS_USE_MPI "Make the target impetus::mpi" OFF)
 option(IMPETUS_INSTALL "Generate install rules" ${PROJECT_IS_TOP_LEVEL})
-option(IMPETUS_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
-option(IMPETUS_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(IMPETUS_BUILD_EXAMPLES "Build the examples" OFF)
+option(IMPETUS_BUILD_TESTS "Build the tests" OFF)
 option(IMPETUS_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 
 include(GNUInstallDirs)
@@ -48,6 +48,9 @@ target_compile_options(impetus_native INTERFACE $<IF:$<CXX_COMPILER_ID:MSVC>,/ar
 
 if(IMPETUS_USE_MPI)
   include(cmake/impetus-mpi.cmake)
+  if(NOT impetus_mpi_FOUND)
+    message(FATAL_ERROR "impetus: IMPETUS_USE_MPI is on, but no MPI for C++ was found")
+  endif()
 endif()
 
 if(IMPETUS_INSTALL)

@@ -8,7 +8,8 @@
 using namespace impetus;
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   const Ranks ranks;
   const auto report = [&](const char* name, const auto& run) {
     double least = 1e300;

@@ -1,7 +1,11 @@
-# The component mpi: the target impetus::mpi, for <impetus/parallel/mpi.hpp>.
+# The component mpi: the target impetus::mpi, for <impetus/parallel/mpi.hpp>. Sets impetus_mpi_FOUND.
 set(MPI_CXX_SKIP_MPICXX ON)
-find_package(MPI REQUIRED COMPONENTS CXX GLOBAL)
-if(NOT TARGET impetus::mpi)
-  add_library(impetus::mpi INTERFACE IMPORTED GLOBAL)
-  target_link_libraries(impetus::mpi INTERFACE impetus::impetus MPI::MPI_CXX)
+find_package(MPI QUIET COMPONENTS CXX GLOBAL)
+set(impetus_mpi_FOUND FALSE)
+if(MPI_CXX_FOUND)
+  set(impetus_mpi_FOUND TRUE)
+  if(NOT TARGET impetus::mpi)
+    add_library(impetus::mpi INTERFACE IMPORTED GLOBAL)
+    target_link_libraries(impetus::mpi INTERFACE impetus::impetus MPI::MPI_CXX)
+  endif()
 endif()

@@ -98,8 +98,9 @@ set_tests_properties(build.refusals PROPERTIES LABELS "build;docs")
 # Settings of Eigen and of the compiler that must work, or be refused.
 impetus_add_program(eigen_settings EXCLUDE_FROM_ALL settings/eigen.cpp)
 add_dependencies(docs eigen_settings)
-target_compile_definitions(eigen_settings PRIVATE EIGEN_DEFAULT_TO_ROW_MAJOR EIGEN_DONT_VECTORIZE)
-target_compile_options(eigen_settings PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+target_compile_definitions(eigen_settings PRIVATE EIGEN_DEFAULT_TO_ROW_MAJOR EIGEN_DONT_VECTORIZE
+                           EIGEN_DEFAULT_DENSE_INDEX_TYPE=int)
+target_compile_options(eigen_settings PRIVATE "$<$<CXX_COMPILER_ID:GNU,Clang>:-O0;-Wno-conversion>")
 add_test(NAME build.eigen_settings CONFIGURATIONS docs COMMAND eigen_settings)
 add_test(NAME build.unsafe_math CONFIGURATIONS docs COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O1 -funsafe-math-optimizations
          -I${PROJECT_SOURCE_DIR}/include -I${eigen_include} -x c++ -c
@@ -111,6 +112,11 @@ add_test(NAME build.application CONFIGURATIONS docs COMMAND ${CMAKE_COMMAND} -DS
          -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DNM=${CMAKE_NM}
          -DEIGEN=${eigen_include} -P ${CMAKE_CURRENT_SOURCE_DIR}/application/check.cmake)
 set_tests_properties(build.application PROPERTIES LABELS "build;docs")
+
+add_test(NAME build.search CONFIGURATIONS docs COMMAND ${CMAKE_COMMAND} -DSOURCE=${PROJECT_SOURCE_DIR}
+         -DBUILD=${PROJECT_BINARY_DIR} -DCOMPILER=${CMAKE_CXX_COMPILER} -DGENERATOR=${CMAKE_GENERATOR}
+         -DHAS_MPI=${IMPETUS_USE_MPI} -P ${CMAKE_CURRENT_SOURCE_DIR}/consumer/search.cmake)
+set_tests_properties(build.search PROPERTIES LABELS "build;docs")
 
 foreach(route find_package FetchContent add_subdirectory include_path)
   add_test(NAME build.${route} CONFIGURATIONS docs COMMAND ${CMAKE_COMMAND} -DROUTE=${route}

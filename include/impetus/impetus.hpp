@@ -1,11 +1,7 @@
 #pragma once
 
-// GCC looks for shadowed names again where a template is instantiated, and so takes our lambdas'
-// parameters to hide a program's later globals, such as its `g` or `k`. Clang does not.
-#pragma GCC diagnostic push
-#ifndef __clang__
-#pragma GCC diagnostic ignored "-Wshadow"
-#endif
+#include <impetus/numeric/open_header.hpp>
+// It must come first.
 
 #include <impetus/analysis/ledger.hpp>
 #include <impetus/analysis/lyapunov.hpp>
@@ -69,4 +65,5 @@
 #include <impetus/steppers/symplectic.hpp>
 #include <impetus/steppers/verlet.hpp>
 
-#pragma GCC diagnostic pop
+// It must come last.
+#include <impetus/numeric/close_header.hpp>

@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(consumer LANGUAGES CXX)
 
-if(ROUTE STREQUAL "find_package")
+if(ROUTE MATCHES "find_package|Conan")
   find_package(impetus 0.1 REQUIRED ${COMPONENTS})
 elseif(ROUTE STREQUAL "FetchContent")
   include(FetchContent)
@@ -13,12 +13,12 @@ else()
 endif()
 
 get_target_property(options impetus::impetus INTERFACE_COMPILE_OPTIONS)
-if(options OR CMAKE_CXX_FLAGS MATCHES "march" OR TARGET tests OR TARGET spring_mass)
+if(options MATCHES "-[a-zA-Z]" AND NOT options MATCHES "NOTFOUND" OR CMAKE_CXX_FLAGS MATCHES "march" OR TARGET tests OR TARGET spring_mass)
   message(FATAL_ERROR "impetus brought its own flags, tests or examples along")
 endif()
 
 add_executable(consumer main.cpp)
-if(ROUTE STREQUAL "add_subdirectory")
+if(ROUTE MATCHES "add_subdirectory|Conan")
   target_link_libraries(consumer PRIVATE impetus::impetus)
 else()
   target_link_libraries(consumer PRIVATE impetus::native)

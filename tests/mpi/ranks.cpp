@@ -106,7 +106,8 @@ TEST_CASE("A failure on one rank ends the call on all") {
 }
 
 int main(int argc, char** argv) {
-  MPI_Init(&argc, &argv);
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
   const int failed = doctest::Context(argc, argv).run();
   MPI_Finalize();
   return failed;

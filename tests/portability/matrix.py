@@ -22,6 +22,11 @@ DEBIAN = "-isystem /usr/include/eigen3"
 LATEST = f"-isystem {NEWEST}/include/eigen3 -isystem {NEWEST}/include"
 QEMU = "qemu-aarch64 -L /usr/aarch64-linux-gnu"
 ARM = f"aarch64-linux-gnu-g++ {GCC} -Wno-psabi -fopenmp -idirafter /usr/include"
+# It must see xsimd, and no other header of the host's. GCC's stack is not aligned for AVX there.
+MINGW = f"x86_64-w64-mingw32-g++-posix {GCC} -include windows.h -isystem {WORK}/xsimd -static -fopenmp -Wa,-mbig-obj"
+(WORK / "xsimd").mkdir(parents=True, exist_ok=True)
+if not (WORK / "xsimd/xsimd").exists():
+    (WORK / "xsimd/xsimd").symlink_to("/usr/include/xsimd")
 
 # The compiler with its flags, what starts the program, and what the processor must have.
 TOURS = {
@@ -32,18 +37,21 @@ TOURS = {
     "GCC, NEON": (f"{ARM} {DEBIAN}", QEMU, ""),
     "GCC, Eigen 5, xsimd 14": (f"g++ {GCC} {LATEST} -march=native -fopenmp", "", ""),
     "Clang, AVX2, Eigen 5, xsimd 14": (f"clang++-19 {LATEST} -march=haswell -fopenmp", "", "avx2"),
+    "Clang, libc++": (f"clang++-19 {DEBIAN} -stdlib=libc++ -march=native", "", ""),
+    "MinGW, after windows.h, under Wine": (f"{MINGW} {DEBIAN}", "WINEDEBUG=-all WINEPREFIX=$PWD/wine wine", ""),
+    "GCC, Eigen's indices as int": (f"g++ {GCC} {DEBIAN} -DEIGEN_DEFAULT_DENSE_INDEX_TYPE=int -Wno-conversion", "", ""),
     "Clang, thread sanitizer": (f"clang++-19 {DEBIAN} -march=native -fopenmp -fsanitize=thread",
                                 "OMP_TOOL_LIBRARIES=/usr/lib/llvm-19/lib/libarcher.so TSAN_OPTIONS=ignore_noninstrumented_modules=1 setarch -R", ""),
 }
 
 MPI = subprocess.getoutput("mpicxx --showme:compile").replace("-I", "-isystem ") + " -DOMPI_SKIP_MPICXX"
-HEADERS = sorted(ROOT.glob("include/impetus/**/*.hpp"))
+HEADERS = sorted(path for path in ROOT.glob("include/impetus/**/*.hpp") if not path.name.endswith(("open_header.hpp", "close_header.hpp")))
 # At -O3 GCC 12 warns falsely of "x" + std::string(...), so the headers write 'x' there, or append.
 CHECKS = {}
 for name, (compiler, runner, needed) in TOURS.items():
-    build = f"{compiler} {STRICT} -O3 {ROOT}/tests/portability/tour.cpp -o tour"
+    build = f"{compiler.split()[0]} {STRICT} {compiler.partition(' ')[2]} -O3 {ROOT}/tests/portability/tour.cpp -o tour.exe"
     if needed in Path("/proc/cpuinfo").read_text(encoding="utf-8"):
-        CHECKS[name] = f"{build} && OMP_NUM_THREADS=3 {runner} ./tour"
+        CHECKS[name] = f"{build} && OMP_NUM_THREADS=3 {runner} ./tour.exe"
     else:
         CHECKS[f"{name}, built but not run, since this processor lacks {needed}"] = build
 CHECKS["two files link"] = (

@@ -29,7 +29,7 @@ double against_naive_loop(const S& state, const F& force, Push push) {
     }
     const double error = (found.row(i).transpose().template cast<double>() - right).norm();
     worst = error <= worst ? worst : error;
-    largest = std::max(largest, right.norm());
+    largest = (std::max)(largest, right.norm());
   }
   return worst / largest;
 }
@@ -73,6 +73,16 @@ int main() {
   write_xyz("tour.xyz", recorder);
   save_checkpoint("tour.checkpoint", sim);
   load_checkpoint("tour.checkpoint", sim);
+  const double last = recorder.positions(0)(recorder.size() - 1);
+  checks.compare("a table, read back", read_csv<double, 1>("tour.csv").states.back().position(0)[0],
+                 last, 0);
+  State<long double, 1> fine;
+  fine.add({.position = {1 / 3.0L}});
+  XyzWriter{u8"tour \u03c0.xyz", fine}(fine);
+  checks.claim("A long double keeps its digits.",
+               read_xyz<long double, 1>(u8"tour \u03c0.xyz").states[0].position(0)[0] == 1 / 3.0L);
+  double least = 0;
+  checks.claim("A subnormal number is read.", detail::parse_number("5e-324", least) && least > 0);
 
   std::vector<double> strengths(70, 1);
   strengths[68] = 4;
@@ -139,7 +149,7 @@ int main() {
     Simulation adapted{start, gravity, Dop853{.tolerance = 1e-14}, Collisions{.merge = true}};
     const auto mergers = mapped.advance_to(1000).mergers;
     checks.claim("The same bodies merge.", mergers == adapted.advance_to(1000).mergers);
-    const auto apart = mapped.state().positions() - adapted.state().positions();
+    const auto apart = (mapped.state().positions() - adapted.state().positions()).eval();
     checks.compare(name, static_cast<double>(apart.norm()), 0, 1e-7);
   };
   auto planets = solar::with_ring(solar::sun_and_planets(), {40, 2.1, 3.2, 0.2});

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <impetus/numeric/open_header.hpp>
+// It must come first.
+
 #include <impetus/io/checkpoint_file.hpp>
 #include <impetus/simulation/any_simulation.hpp>
 
@@ -320,3 +323,6 @@ auto checkpoint_every(const detail::TimeOf<Sim>& interval, std::filesystem::path
 }
 
 }  // namespace impetus
+
+// It must come last.
+#include <impetus/numeric/close_header.hpp>

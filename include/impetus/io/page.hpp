@@ -1,5 +1,8 @@
 #pragma once
 
+#include <impetus/numeric/open_header.hpp>
+// It must come first.
+
 #include <impetus/io/animation.hpp>
 #include <impetus/io/player.hpp>
 #include <impetus/io/svg.hpp>
@@ -99,3 +102,6 @@ inline void write_html(const std::filesystem::path& path, const Page& page) {
 }
 
 }  // namespace impetus
+
+// It must come last.
+#include <impetus/numeric/close_header.hpp>

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <impetus/numeric/open_header.hpp>
+// It must come first.
+
 #include <chrono>
 #include <functional>
 #include <impetus/io/file.hpp>
@@ -120,3 +123,6 @@ struct Progress {
 };
 
 }  // namespace impetus
+
+// It must come last.
+#include <impetus/numeric/close_header.hpp>

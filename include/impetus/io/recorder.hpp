@@ -1,5 +1,8 @@
 #pragma once
 
+#include <impetus/numeric/open_header.hpp>
+// It must come first.
+
 #include <impetus/io/frame.hpp>
 
 namespace impetus {
@@ -76,3 +79,6 @@ class Recorder {
 };
 
 }  // namespace impetus
+
+// It must come last.
+#include <impetus/numeric/close_header.hpp>

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <impetus/numeric/open_header.hpp>
+// It must come first.
+
 #include <impetus/io/file.hpp>
 #include <impetus/io/scale.hpp>
 
@@ -227,3 +230,6 @@ inline void write_svg(const std::filesystem::path& path, const Plot& plot) {
 }
 
 }  // namespace impetus
+
+// It must come last.
+#include <impetus/numeric/close_header.hpp>

@@ -138,6 +138,8 @@ template <int Count>
 inline constexpr bool is_bundle<Bundle<Count>> = true;
 template <int Count>
 inline constexpr bool is_pack<Bundle<Count>> = true;
+template <int Count>
+inline constexpr bool is_mask<BundleMask<Count>> = true;
 
 /// a b + c for a pack or a bundle, fused wherever the processor can.
 template <class P>

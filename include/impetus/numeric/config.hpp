@@ -13,6 +13,14 @@
 // Laws call cross(), and released programs count on the modules that this one brings, such as LU.
 #include <Eigen/Geometry>
 
+#if !EIGEN_VERSION_AT_LEAST(3, 4, 0)
+#error "impetus: this Eigen is too old. It needs 3.4 or later."
+#endif
+
+#if !defined(__cpp_exceptions) && !defined(_CPPUNWIND)
+#error "impetus: it reports errors by exceptions. Build without -fno-exceptions, or with /EHsc."
+#endif
+
 #if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error \
     "impetus: -ffast-math would remove the NaN checks and the compensated sums. Build without it."
@@ -67,6 +75,7 @@ __attribute__((used)) static void detect_reassociation(double x) {
 namespace impetus {
 
 using Eigen::Dynamic;
-using Eigen::Index;
+/// It is `Eigen::Index`, unless a program has made that narrower.
+using Index = std::ptrdiff_t;
 
 }  // namespace impetus

@@ -101,18 +101,6 @@ Pack<T> select(Mask<T> condition, Param<Pack<T>> a, Param<Pack<T>> b) {
   return detail::PackKernels::blend(condition, a, b);
 }
 
-/// Whether a comparison holds in some lane, or in every lane. A plain number has one lane.
-template <class Condition>
-  requires std::same_as<Condition, bool>
-IMPETUS_HD constexpr bool any(Condition condition) {
-  return condition;
-}
-template <class Condition>
-  requires std::same_as<Condition, bool>
-IMPETUS_HD constexpr bool all(Condition condition) {
-  return condition;
-}
-
 namespace detail {
 
 /// The type of one lane of S.

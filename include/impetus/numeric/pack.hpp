@@ -64,7 +64,27 @@ template <class T>
 using LaneOrder =
     std::array<std::conditional_t<sizeof(T) == 4, std::int32_t, std::int64_t>, Register<T>::size>;
 
+template <class Condition>
+inline constexpr bool is_mask = false;
+
 }  // namespace detail
+
+/// Whether a comparison holds in some lane, or in every lane. A plain number has one lane. A mask
+/// has its own pair, which only an unqualified call finds.
+template <class Condition>
+  requires std::same_as<Condition, bool> || detail::is_mask<Condition>
+IMPETUS_HD constexpr bool any(const Condition& condition) {
+  if constexpr (std::same_as<Condition, bool>) {
+    return condition;
+  } else {
+    return any(condition);
+  }
+}
+template <class Condition>
+  requires std::same_as<Condition, bool> || detail::is_mask<Condition>
+IMPETUS_HD constexpr bool all(const Condition& condition) {
+  return !any(!condition);
+}
 
 /// The result of comparing packs: a truth value in each lane. Use it with `select`, `any` or `all`.
 template <std::floating_point T>
@@ -397,6 +417,8 @@ template <class S>
 inline constexpr bool is_pack = false;
 template <class T>
 inline constexpr bool is_pack<Pack<T>> = true;
+template <class T>
+inline constexpr bool is_mask<Mask<T>> = true;
 
 }  // namespace detail
 }  // namespace impetus

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <impetus/numeric/open_header.hpp>
+// It must come first.
+
 #include <impetus/forces/all_pairs.hpp>
 #include <impetus/parallel/ensemble.hpp>
 #include <impetus/parallel/ranks.hpp>
@@ -139,3 +142,6 @@ auto ensemble(const Ranks& ranks, Index count, const Member& member,
 }
 
 }  // namespace impetus
+
+// It must come last.
+#include <impetus/numeric/close_header.hpp>

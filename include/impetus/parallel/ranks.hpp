@@ -19,7 +19,8 @@ class Ranks {
   explicit Ranks(MPI_Comm communicator = MPI_COMM_WORLD) : communicator_(communicator) {
     int started = 0;
     MPI_Initialized(&started);
-    if (started == 0) detail::refuse("call MPI_Init before making Ranks.");
+    if (started == 0)
+      detail::refuse("call MPI_Init_thread, with MPI_THREAD_FUNNELED, before making Ranks.");
     MPI_Comm_rank(communicator, &rank_);
     MPI_Comm_size(communicator, &size_);
   }
