@@ -5,7 +5,7 @@ FetchContent_MakeAvailable(doctest)
 # Files that share steppers are compiled together, which saves minutes.
 set(stepping steppers.cpp events.cpp event_sampling.cpp simulation.cpp failures.cpp checkpoints.cpp
              collisions.cpp piles.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp rod_steppers.cpp)
-set(embedded embedding.cpp contracts.cpp verlet.cpp neighbors.cpp multipole.cpp gas.cpp
+set(embedded embedding.cpp combinations.cpp contracts.cpp verlet.cpp neighbors.cpp multipole.cpp gas.cpp
              rods.cpp ropes.cpp lagrangians.cpp planets.cpp mergers.cpp orbits.cpp heat.cpp molecules.cpp)
 set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
 set(adapting high_order.cpp step_control.cpp output.cpp reading.cpp)

@@ -200,6 +200,18 @@ TEST_CASE("A checkpoint of version 1 still loads, with either kind of line end")
   CHECK(detail::checksum("123456789") == 0xCBF43926);
 }
 
+TEST_CASE_TEMPLATE("A checkpoint of version 1 loads, for each stepper of that release", S,
+                   ExplicitEuler<>, SemiImplicitEuler<>, VelocityVerlet<>, Rk4<>, Dopri5<>,
+                   Dop853<>, Rkn12<>, GaussLegendre<>, Symplectic4<>, Symplectic6<>, Symplectic8<>,
+                   Adaptive<>) {
+  // x = cos t, saved one step after t = 1.
+  Simulation sim{one_body(0, 0), Model{.stiffness = 1}, accurate<S>()};
+  load_checkpoint(detail::joined(SAMPLES "/version_1/", S::name, ".checkpoint"), sim);
+  CHECK(sim.state().time() > 1);
+  sim.advance_to(4);
+  CHECK(x_of(sim.state()) == near(std::cos(4), accuracy<S>));
+}
+
 TEST_CASE("A checkpoint of each version brings its grid, list, breakpoint and event") {
   // Two bodies swing about their middle, and from t = 3 both are pushed. Saved after 33 steps.
   Line state;

@@ -144,9 +144,9 @@ int main() {
 
   // Planets in one pack or several, a comet that grazes the Sun, and a moon that falls.
   const auto orbit_for_years = [&](const char* name, auto start) {
-    const auto gravity = all_pairs(NewtonGravity{.G = solar::G});
-    Simulation mapped{start, gravity, WisdomHolman{.step = 2}, Collisions{.merge = true}};
-    Simulation adapted{start, gravity, Dop853{.tolerance = 1e-14}, Collisions{.merge = true}};
+    const auto pulls = all_pairs(NewtonGravity{.G = solar::G});
+    Simulation mapped{start, pulls, WisdomHolman{.step = 2}, Collisions{.merge = true}};
+    Simulation adapted{start, pulls, Dop853{.tolerance = 1e-14}, Collisions{.merge = true}};
     const auto mergers = mapped.advance_to(1000).mergers;
     checks.claim("The same bodies merge.", mergers == adapted.advance_to(1000).mergers);
     const auto apart = (mapped.state().positions() - adapted.state().positions()).eval();

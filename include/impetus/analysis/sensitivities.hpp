@@ -80,7 +80,7 @@ Vec<T, Dynamic> units_of(const State<T, Dim, N>& state) {
 /// matrix.
 template <class S, class Matrix, class Units>
 void read_columns(const S& state, Index first, const Units& units, Matrix& to) {
-  for (Index k = first; k < std::min(first + columns_together, to.cols()); ++k) {
+  for (Index k = first; k < std::min<Index>(first + columns_together, to.cols()); ++k) {
     for (Index row = 0; row < to.rows(); ++row)
       to(row, k) = coordinate(state, row).derivatives[k - first] / units[k];
   }
@@ -246,7 +246,7 @@ Sensitivities<State<T, Dim, N>> sensitivities(const State<T, Dim, N>& start, con
   Eigen::Matrix<T, Dynamic, Dynamic> all(rows, units.size());
   double loosest = 0;
   for (Index first = 0;; first += detail::columns_together) {
-    const Index last = std::min(first + detail::columns_together, units.size());
+    const Index last = std::min<Index>(first + detail::columns_together, units.size());
     auto state = cast<D>(start);
     std::array<D, count> varied;
     std::copy(values.begin(), values.end(), varied.begin());
