@@ -5,25 +5,10 @@
 #include <impetus/impetus.hpp>
 #include <iomanip>
 
+#include "costs.hpp"
 #include "sweep.hpp"
 
 using namespace impetus;
-
-namespace {
-
-template <class Run>
-double least_seconds(int repeats, const Run& run) {
-  double least = 1e9;
-  for (int k = 0; k < repeats; ++k) {
-    const auto before = std::chrono::steady_clock::now();
-    run();
-    const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - before;
-    least = std::min(least, taken.count());
-  }
-  return least;
-}
-
-}  // namespace
 
 int main() {
   const auto& system = problems::pleiades;

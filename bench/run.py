@@ -123,7 +123,7 @@ def main():
     arguments = parser.parse_args()
     build = arguments.build.resolve()
     programs = {p.name.removeprefix("bench_"): p for p in sorted(build.glob("bench/bench_*")) if not p.suffix}
-    known = [*programs, "compile_time", "derivatives", "energy_drift", "ensemble", "gromacs", "linkages", "moon", "odes", "pile", "planets", "ranks", "tree", "work_precision"]
+    known = [*programs, "compile_time", "derivatives", "energy_drift", "ensemble", "files", "gromacs", "linkages", "moon", "odes", "pile", "planets", "ranks", "tree", "work_precision"]
     for suite in set(arguments.suites) - set(known):
         parser.error(f"there is no suite {suite}; there are: {', '.join(known)}")
 
@@ -131,8 +131,8 @@ def main():
     for suite in arguments.suites or known:
         if suite == "compile_time":
             compile_time(build)
-        elif suite in ("energy_drift", "moon", "pile", "tree"):
-            subprocess.run([build / "bench" / suite], check=True)
+        elif suite in ("energy_drift", "files", "moon", "pile", "tree"):
+            subprocess.run([build / "bench" / suite], check=True, cwd=build / "bench")
         elif suite == "derivatives":
             derivatives.report(build)
         elif suite == "ensemble":

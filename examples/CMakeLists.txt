@@ -26,14 +26,11 @@ add_test(NAME example.n_bodies.file COMMAND free_examples n_bodies ${CMAKE_CURRE
 set_tests_properties(example.n_bodies.file PROPERTIES LABELS "example;docs"
                      PASS_REGULAR_EXPRESSION "from -1.28714199[0-9]* to -1.28714199")
 
-# Each example runs as soon as it is built, so the first result does not wait for the others.
-set(IMPETUS_DEMO_DIR ${CMAKE_BINARY_DIR}/demo CACHE PATH "Where the target demo writes its pages")
-add_custom_target(demo COMMAND ${CMAKE_COMMAND} -E echo "The pages are at ${IMPETUS_DEMO_DIR}/index.html" VERBATIM)
+set(demo_commands "")
 set(entries "")
 foreach(name IN LISTS examples)
   impetus_add_program(${name} EXCLUDE_FROM_ALL ${name}.cpp)
-  add_custom_target(run_${name} COMMAND ${name} WORKING_DIRECTORY ${IMPETUS_DEMO_DIR} COMMENT "== ${name}")
-  add_dependencies(demo run_${name})
+  list(APPEND demo_commands COMMAND ${CMAKE_COMMAND} -E echo "== ${name}" COMMAND ${name})
 
   # An example that writes a page is listed with that page's title and the comment that opens it.
   file(READ ${name}.cpp source)
@@ -44,7 +41,10 @@ foreach(name IN LISTS examples)
   endif()
 endforeach()
 
+set(IMPETUS_DEMO_DIR ${CMAKE_BINARY_DIR}/demo CACHE PATH "Where the target demo writes its pages")
 configure_file(index.html.in ${IMPETUS_DEMO_DIR}/index.html @ONLY)
+add_custom_target(demo ${demo_commands} COMMAND ${CMAKE_COMMAND} -E echo "The pages are at ${IMPETUS_DEMO_DIR}/index.html"
+                  WORKING_DIRECTORY ${IMPETUS_DEMO_DIR} USES_TERMINAL VERBATIM)
 
 file(GLOB sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 impetus_join(all_examples LINT_ONLY SOURCES ${sources} LIBRARIES impetus_strict)

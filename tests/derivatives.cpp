@@ -265,6 +265,19 @@ TEST_CASE("The driven pendulum has its Lyapunov exponents" * slow) {
                 lyapunov_exponent(start_at(0, 0), oscillator(1.0), Dop853{}, {}));
 }
 
+TEST_CASE("A Lyapunov exponent does not depend on the unit of time") {
+  for (const double w : {1e-15, 1.0, 1e13}) {
+    const double found = lyapunov_exponent(start_at(1, 0), oscillator(w * w), Dop853{}, {100 / w});
+    CHECK(found / w == near(0, 1e-3));
+  }
+}
+
+TEST_CASE("A quotient has its derivative where the square of the divisor is out of range") {
+  const Dual<float> tiny = 1e-30F * Dual<float>::variable(2);
+  CHECK((1 / tiny).derivatives[0] / 1e30F == near(-0.25, 1e-6));
+  CHECK((Dual<float>(1) / tiny).derivatives[0] / 1e30F == near(-0.25, 1e-6));
+}
+
 TEST_CASE("A Lyapunov exponent is found at an equilibrium, far past the range of a double") {
   const auto hill = per_body([](const auto& b) { return 9 * b.position[0]; });
   CHECK(lyapunov_exponent(start_at(0, 0), hill, Dop853{}, {.duration = 300, .transient = 10}) ==

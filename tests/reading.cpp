@@ -51,7 +51,11 @@ TEST_CASE_TEMPLATE("Whatever the writers write reads back with the same bits", S
   S state = random_state<S>(4);
   const auto at = [](const S& s) { return s.time(); };
   Recorder recorder{state,
-                    {{"Vz", "", at}, {"species", "", at}, {"x", "m", at}, {"a,\"b\"\nc", "", at}}};
+                    {{"variable 2", "", at},
+                     {"Vz", "", at},
+                     {"species", "", at},
+                     {"x", "m", at},
+                     {"a,\"b\"\nc", "", at}}};
   std::vector<std::string> right;
   const auto sample = [&] {
     recorder(state);
@@ -61,7 +65,7 @@ TEST_CASE_TEMPLATE("Whatever the writers write reads back with the same bits", S
   sample();
   state.remove(0);
   state.pin(1);
-  state.set_species(2, 5);
+  state.set_species(0, 5);
   state.set_box(along(1, T(1) / 3));
   state.add_variable(T(0.1));
   sample();
@@ -110,6 +114,14 @@ TEST_CASE("Names pass through an XYZ file, by species or by body") {
   CHECK(by_species.names == Names{"Ar", "", "Kr"});
   CHECK(spelled(written(by_species.names).states[0]) == spelled(state));
   CHECK(holds(file.read(), "\nKr "));
+  Space plain = state;
+  plain.set_species(0, 0);
+  {
+    XyzWriter writer{file.path, state};
+    writer(state);
+    writer(plain);
+  }
+  CHECK(spelled(read_xyz<double, 3>(file.path).states[1]) == spelled(plain));
   CHECK(written(Names{"H", "O", "C"}).extras[0].at("species_name") == Names{"H", "O", "C"});
 }
 
@@ -164,6 +176,9 @@ TEST_CASE("A CSV file has frames, names, and columns of its own") {
   CHECK(file.states[1].time() == 1);
   CHECK(file.states[1].position(0) == Vec3{0, 3, 0});
   CHECK(file.extras[0].at("note") == Names{"a", "b"});
+  CHECK(holds(
+      error_of<ReadError>([] { from_csv("x (km),U (m/s)\n1,2", {.columns = {{"u", "vx"}}}); }),
+      "units"));
   CHECK(from_csv("species,x\n2,0\n").states[0].species(0) == 2);
   CHECK(from_csv("species,x\ne,0\n").names == Names{"e"});
   CHECK(from_csv("time,variable 1,variable 0\n0,1,2\n0,1,2\n").states.at(1).variables() ==
@@ -174,13 +189,16 @@ TEST_CASE("A bad CSV file is refused with its line and the cause") {
   for (const auto& [text, words] : std::initializer_list<Mistake>{
            {"", "no header"},
            {"x,y\n", "ends before its first frame"},
-           {"a,b\n1,2\nx,y\n3,4\n", "line 2: no header has come by here, and the last line of"},
+           {"a,b\n1,2\nx,y\n3,4\n", "line 1: the names in \"a,b\" are not known"},
            {"x,velocity_x\n1,2\n", "line 1: the column \"velocity_x\" is unknown"},
            {"x,X\n1,2\n", "\"x\" and \"X\" give the same"},
            {"x (km),vx (m/s)\n1,2\n", "units of \"x (km)\" and \"vx (m/s)\" differ"},
            {"x,y\n1,2\n\n3\n", "line 4: it has 1 cells"},
            {"name,x\na,1\nTotal,1\n", "line 3: it is a row of totals"},
            {"x,y\n1,5,2\n", "Do its numbers hold commas?"},
+           {"name,x,box x\nSun,1,4\nEarth,,4\n", "line 3: \"x\" is empty"},
+           {"name,time,x\na,0,0\na,1,0\nb,0,0\n", "line 4: the time turns back"},
+           {"name,x\n#Moon,1\n", "put a space after the #"},
            {"x,y\n1,\n", "line 2: \"y\" is empty"},
            {"x,y\n1,2 m\n", "\"y\" is \"2 m\", which is not a finite number"},
            {"x,y\n1,nan\n", "not a finite number"},
@@ -226,6 +244,8 @@ TEST_CASE("Extended XYZ is read as other programs write it") {
     return from_xyz("1\n" + keys + "\nC 0 0 0\n").states[0].box();
   };
   CHECK(box("Lattice=\"4 0 0 0 5 0 0 0 6\"") == Vec3{4, 5, 6});
+  CHECK(box("note= Lattice=\"4 5 6\"") == Vec3{4, 5, 6});
+  CHECK(from_xyz("0\nLattice={1 1 1} Time=1,5\n").states[0].time() == 1.5);
   CHECK(box("lattice = [[4, 0, 0], [3e-16, 5, 0], [1, 1, 6]] pbc=[T, True, F]") == Vec3{4, 5, 0});
   CHECK(box("note=\"Lattice=\\\"x\" Lattice={4 5 6} pbc=F") == Vec3::Zero());
 

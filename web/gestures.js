@@ -14,7 +14,7 @@ class Gestures {
     };
     element.tabIndex = 0;
     const on = (type, listener) => element.addEventListener(type, listener, { passive: false });
-    on("pointerdown", (event) => this.pointers.set(event.pointerId, event));
+    on("pointerdown", (event) => event.button !== 2 && this.pointers.set(event.pointerId, event));
     for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => this.pointers.delete(event.pointerId));
     addEventListener("pointermove", (event) => this.move(event));
     // One finger may scroll the page, but two belong to the figure.

@@ -100,6 +100,9 @@ void mistakes(State<double, 3>& state) {
   // Refused: act on bodies in space, and not on the coordinates of a lagrangian()
   Simulation{State<double, 1, 1>{}, free + DryFriction{}, ExplicitEuler{.step = 1}};
 
+  // Refused: one account for all terms of an AnyForce
+  Ledger{AnySimulation<double, 1>{}}.work<0>();
+
   // Refused: would lose its order on a force that depends on velocity. Use Adaptive
   Simulation{state, ViscousDrag{.coefficient = 1}, Symplectic6{.step = 0.1}};
 }

@@ -126,6 +126,10 @@ class Ledger {
   /// constraint does work as it moves, and a Lagrangian as it changes with time.
   template <int I>
   T work() const {
+    static_assert(detail::is_sum<F> || !traits.chosen_at_run_time,
+                  "impetus: a ledger has one account for all terms of an AnyForce or an "
+                  "AnySimulation, which is work(). For one term, add a variable whose rate is its "
+                  "power.");
     return std::get<I>(accounts_).work;
   }
   /// The work of all terms.

@@ -23,6 +23,14 @@ void drop_constants(S& state, const S& before) {
   }
 }
 
+/// The change of velocity that counts as much as the change `length` of position, so that no result
+/// depends on the unit of time. That change has given one of `gain` in the short time `stretch`.
+template <class T>
+T unit_of_speed(T length, T gain, double stretch, double span) {
+  return std::max(std::sqrt(gain / static_cast<T>(stretch)) * std::sqrt(length),
+                  length / static_cast<T>(span));
+}
+
 /// A run that carries an infinitesimal change of its start, and keeps that within range.
 template <class T, int Dim, int N, class F, class Options>
 class TangentRun {
@@ -32,20 +40,17 @@ class TangentRun {
   /// It runs through the transient. `caller` is for messages.
   TangentRun(const char* caller, const State<T, Dim, N>& start, const F& force,
              const Options& stepper, const LyapunovOptions& options)
-      : caller_(caller), first_(cast<Dual<T>>(start)), sim_{first_, force, stepper} {
+      : caller_(caller),
+        units_(units_of(start)),
+        first_(cast<Dual<T>>(start)),
+        sim_{first_, force, stepper} {
     require_positive(joined("the duration of ", caller).c_str(), options.duration);
     require_non_negative(joined("the transient of ", caller).c_str(), options.transient);
-    // The first tangent shares no symmetry with the system.
-    T phase = 0;
-    for_tangent(first_, [&](T& x) {
-      phase += 1;
-      x = std::sin(phase * phase);
-    });
-    if (phase == 0) refuse(caller, " needs a variable, or a body that is free to move.");
-    // The tangent comes by an edit, so that it changes no rod's length.
-    sim_.edit([&](Varied& state) { state = first_; });
+    const double span = options.transient + options.duration;
+    stretch_ = span * 0x1p-24;
+    survey(span);
+    seed();
     rescale();
-    stretch_ = (options.transient + options.duration) * 0x1p-24;
     advance_by(options.transient);
     growth_ = 0;
   }
@@ -66,17 +71,46 @@ class TangentRun {
   }
 
  private:
-  static void for_tangent(auto& state, const auto& visit) {
+  /// The first tangent shares no symmetry with the system.
+  void seed() {
+    T phase = 0;
+    for_tangent(first_, [&](T& x, const T& unit) {
+      phase += 1;
+      x = unit * std::sin(phase * phase);
+    });
+    if (phase == 0) refuse(caller_, " needs a variable, or a body that is free to move.");
+    // The tangent comes by an edit, so that it changes no rod's length.
+    sim_.edit([&](Varied& state) { state = first_; });
+  }
+
+  /// Finds the unit of the velocities from a short run.
+  void survey(double span) {
+    const Index half = Dim * first_.size();
+    if (half == 0) return;
+    units_.segment(half, half).setZero();
+    seed();
+    const Varied before = sim_.state();
+    const double stretch = std::max<double>(stretch_, 64 * time_slack(time(), time()));
+    sim_.advance_to(time() + stretch);
+    T gain = 0;
+    for (Index k = half; k < 2 * half; ++k)
+      gain = std::max(
+          gain, std::abs((coordinate(sim_.state(), k) - coordinate(before, k)).derivatives[0]));
+    units_.segment(half, half).setConstant(unit_of_speed(units_[0], gain, stretch, span));
+  }
+
+  /// Calls `visit(entry, unit)`.
+  void for_tangent(auto& state, const auto& visit) const {
     const Index half = Dim * state.size();
     for (Index k = 0; k < 2 * half + state.variable_count(); ++k) {
       if (k >= 2 * half || !state.pinned(k % half / Dim))
-        visit(coordinate(state, k).derivatives[0]);
+        visit(coordinate(state, k).derivatives[0], units_[k]);
     }
   }
 
-  static T square(const Varied& state) {
+  T square(const Varied& state) const {
     T sum = 0;
-    for_tangent(state, [&](const T& x) { sum += x * x; });
+    for_tangent(state, [&](const T& x, const T& unit) { sum += (x / unit) * (x / unit); });
     return sum;
   }
 
@@ -88,13 +122,14 @@ class TangentRun {
         drop_constants(state, first_);
       length = std::sqrt(square(state));
       if (length == 0) refuse(caller_, " finds that nothing moves.");
-      for_tangent(state, [&](T& x) { x /= length; });
+      for_tangent(state, [&](T& x, const T& /*unit*/) { x /= length; });
       if (!moved_) first_ = state;
     });
     return std::log(length);
   }
 
   const char* caller_;
+  Vec<T, Dynamic> units_;  ///< in which each coordinate's change counts
   Varied first_;
   Simulation<Varied, F, Options> sim_;
   bool moved_ = false;

@@ -83,9 +83,8 @@ class TangentFrame {
       if (k < 2 * half) gain = std::max(gain, std::abs(change.derivatives[0]));
       if (k >= 2 * half && is_zero(change)) tangents_.row(k).setZero();
     }
-    if (gain == 0) return;
-    const T speed = std::sqrt(gain / static_cast<T>(stretch_) * units_[0]);
-    units_.segment(half, half).setConstant(std::max(speed, units_[0] / static_cast<T>(span_)));
+    if (gain > 0)
+      units_.segment(half, half).setConstant(unit_of_speed(units_[0], gain, stretch_, span_));
   }
 
   /// The run and the tangents at a later time.

@@ -133,9 +133,8 @@ class PairTangents {
     }
   };
 
-  static T& lane(P& x, Index k) { return reinterpret_cast<T*>(&x)[k]; }
   T& entry(Index row, Index column) {
-    return lane(columns_[column / width * 3 * rows_ + row], column % width);
+    return lane_at(columns_[column / width * 3 * rows_ + row], column % width);
   }
 
   template <class V, class Visit>
@@ -154,10 +153,10 @@ class PairTangents {
   }
 
   IMPETUS_DETAIL_NOINLINE void note_stage(int stage, const C& t, const Values& q) {
-    lane(stage_times_[stage / width], stage % width) = static_cast<T>(t);
+    lane_at(stage_times_[stage / width], stage % width) = static_cast<T>(t);
     Packs& packs = stage_positions_[stage / width];
     for (int axis = 0; axis < Dim; ++axis) {
-      for (Index i = 0; i < bodies_.count; ++i) lane(packs(i, axis), stage % width) = q(i, axis);
+      for (Index i = 0; i < bodies_.count; ++i) lane_at(packs(i, axis), stage % width) = q(i, axis);
     }
   }
 
@@ -203,7 +202,7 @@ class PairTangents {
   IMPETUS_DETAIL_KERNEL void respond(int stage, const P* q, P* a) {
     std::fill_n(a, rows_, P(0));
     Slopes* slopes = slopes_.data() + stage / width * links_.size();
-    const auto at = [k = stage % width](P& stages_of) { return P(lane(stages_of, k)); };
+    const auto at = [k = stage % width](P& stages_of) { return P(lane_at(stages_of, k)); };
     for (auto link = links_.begin(), last = links_.end(); link != last;) {
       const Index j = link->j;
       std::array<P, Dim> own, sum;

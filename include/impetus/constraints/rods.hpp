@@ -22,9 +22,9 @@ template <class T>
 struct Ties : ForceBase {
   /// One that loses a body keeps its place here, with `a` set to `broken` until that is back.
   std::vector<Rod<T>> list;
-  LostPairs lost = {};
+  LostEntries<2> lost = {};
 
-  static constexpr Index broken = std::numeric_limits<Index>::min();
+  static constexpr Index broken = detail::broken_index;
 
   template <class S>
   void prepare(const S& state) const {
@@ -62,18 +62,13 @@ struct Ties : ForceBase {
   }
 
   void renumber(const Renumbering& renumbering) {
-    const auto set = [&](Index place, const Bond& ends) {
-      list[place].a = ends.a;
-      if (list[place].b) list[place].b = ends.b;
-    };
-    for (Index place = 0; place < std::ssize(list); ++place) {
-      Bond ends{list[place].a, list[place].b.value_or(list[place].a)};
-      if (ends.a != broken)
-        set(place, lost.follow(ends, place, renumbering) ? ends : Bond{broken, broken});
-    }
-    lost.recover(renumbering, [&](Index place, const Bond& ends) {
-      if (place < std::ssize(list) && list[place].a == broken) set(place, ends);
-    });
+    lost.renumber(
+        list, renumbering,
+        [](const Rod<T>& rod) { return std::array{rod.a, rod.b.value_or(rod.a)}; },
+        [](Rod<T>& rod, const std::array<Index, 2>& ends) {
+          rod.a = ends[0];
+          if (rod.b) rod.b = ends[1];
+        });
   }
 };
 

@@ -124,8 +124,8 @@ class Vicinity {
     std::uint32_t block, image;
   };
 
-  static T& lane(L& x, Index slot) { return reinterpret_cast<T*>(&x)[slot % width]; }
-  static const T& lane(const L& x, Index slot) { return lane(const_cast<L&>(x), slot); }
+  /// A slot's entry in its block.
+  static auto& lane(auto& x, Index slot) { return lane_at(x, slot % width); }
 
   /// Calls `visit(entry, apart, touch)` with the vectors from a block's bodies to that of a slot,
   /// and the sums of their radii.

@@ -29,10 +29,9 @@ struct Bending : ForceBase {
   /// A chain that loses a body keeps its place here, with all set to `broken` until it is back.
   std::vector<Chain> list;
   Potentials energy;  ///< one function of the angle, or a `std::vector` with one for each chain
-  /// The place and the ids of each chain that is broken.
-  std::vector<std::pair<Index, std::array<std::int64_t, size>>> lost = {};
+  detail::LostEntries<size> lost = {};
 
-  static constexpr Index broken = std::numeric_limits<Index>::min();
+  static constexpr Index broken = detail::broken_index;
 
   template <class T, int Dim>
   static constexpr ForceTraits traits{.accepts_packs = !detail::DeclaredScalar<Potential>,
@@ -93,20 +92,7 @@ struct Bending : ForceBase {
     });
   }
 
-  void renumber(const Renumbering& renumbering) {
-    for (Index place = 0; place < std::ssize(list); ++place) {
-      if (list[place].a == broken) continue;
-      auto& ids = lost.emplace_back(place, std::array<std::int64_t, size>{}).second;
-      for (int k = 0; k < size; ++k) ids[k] = renumbering.id(std::bit_cast<Bodies>(list[place])[k]);
-    }
-    std::erase_if(lost, [&](const auto& entry) {
-      Bodies found;
-      for (int k = 0; k < size; ++k) found[k] = renumbering.find(entry.second[k]).value_or(broken);
-      if (std::ranges::count(found, broken) > 0) found.fill(broken);
-      if (entry.first < std::ssize(list)) list[entry.first] = std::bit_cast<Chain>(found);
-      return found[0] != broken;
-    });
-  }
+  void renumber(const Renumbering& renumbering) { lost.renumber(list, renumbering); }
 
  private:
   /// Calls `visit(potential, bodies, shape)` for each chain that acts.

@@ -12,41 +12,6 @@ struct Bond {
 
 namespace detail {
 
-/// The pairs of a list that have lost a body, by the ids of their ends.
-class LostPairs {
- public:
-  /// Renumbers a pair, or keeps it and returns false.
-  bool follow(Bond& pair, Index place, const Renumbering& renumbering) {
-    const Lost ids{place, renumbering.id(pair.a), renumbering.id(pair.b)};
-    const std::optional<Bond> found = ids.in(renumbering);
-    found ? void(pair = *found) : lost_.push_back(ids);
-    return found.has_value();
-  }
-
-  /// Calls `restore(place, pair)` for those whose bodies are both back.
-  template <class Restore>
-  void recover(const Renumbering& renumbering, const Restore& restore) {
-    std::erase_if(lost_, [&](const Lost& ids) {
-      const std::optional<Bond> found = ids.in(renumbering);
-      if (found) restore(ids.place, *found);
-      return found.has_value();
-    });
-  }
-
- private:
-  struct Lost {
-    Index place;
-    std::int64_t a, b;
-
-    std::optional<Bond> in(const Renumbering& renumbering) const {
-      const auto first = renumbering.find(a);
-      const auto second = renumbering.find(b);
-      return first && second ? std::optional(Bond{*first, *second}) : std::nullopt;
-    }
-  };
-  std::vector<Lost> lost_;
-};
-
 template <class Laws>
 struct LawOfBond {
   using Type = Laws;
@@ -81,9 +46,9 @@ struct Bonds : ForceBase {
   /// back.
   std::vector<Bond> list;
   Laws law;  ///< one law, or a `std::vector` with one for each bond
-  detail::LostPairs lost = {};
+  detail::LostEntries<2> lost = {};
 
-  static constexpr Index broken = std::numeric_limits<Index>::min();
+  static constexpr Index broken = detail::broken_index;
 
   template <class T, int Dim>
   static constexpr ForceTraits traits = detail::law_traits<Law, Pair, T, Dim>;
@@ -210,13 +175,7 @@ struct Bonds : ForceBase {
   }
 
   void renumber(const Renumbering& renumbering) {
-    for (Index place = 0; place < std::ssize(list); ++place) {
-      Bond& bond = list[place];
-      if (bond.a != broken && !lost.follow(bond, place, renumbering)) bond = {broken, broken};
-    }
-    lost.recover(renumbering, [&](Index place, const Bond& bond) {
-      if (place < std::ssize(list) && list[place].a == broken) list[place] = bond;
-    });
+    lost.renumber(list, renumbering);
     if constexpr (std::same_as<Law, Laws>) {
       detail::renumber(law, renumbering);
     } else {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <impetus/forces/scratch.hpp>
+#include <impetus/laws/lost_bodies.hpp>
 #include <impetus/laws/traits.hpp>
 #include <impetus/state/view.hpp>
 #include <optional>

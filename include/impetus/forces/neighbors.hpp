@@ -21,7 +21,7 @@ struct Neighbors : ForceBase {
   T cutoff;
   Law law;
   NeighborOptions options;
-  detail::LostPairs lost = {};  ///< of the excluded ones
+  detail::LostEntries<2> lost = {};  ///< of the excluded ones
 
   template <class U, int Dim>
   static constexpr ForceTraits traits{
@@ -126,10 +126,13 @@ struct Neighbors : ForceBase {
 
   void renumber(const Renumbering& renumbering) {
     std::vector<Bond> kept;
-    for (Bond pair : options.exclude) {
-      if (lost.follow(pair, 0, renumbering)) kept.push_back(pair);
+    const auto keep = [&](Index /*place*/, const auto& pair) {
+      kept.push_back({pair[0], pair[1]});
+    };
+    for (const auto& [a, b] : options.exclude) {
+      if (std::array pair{a, b}; lost.follow(pair, 0, renumbering)) keep(0, pair);
     }
-    lost.recover(renumbering, [&](Index /*place*/, const Bond& pair) { kept.push_back(pair); });
+    lost.recover(renumbering, keep);
     options.exclude = std::move(kept);
     detail::renumber(law, renumbering);
   }

@@ -9,7 +9,7 @@ template <ForceLike F>
 struct Only : ForceBase {
   std::vector<Index> bodies;
   F force;
-  std::vector<std::int64_t> lost = {};  ///< the ids of those that were removed
+  detail::LostEntries<1> lost = {};
 
   template <class T, int Dim>
   static constexpr ForceTraits traits = detail::traits_of<detail::AsForce<F>, T, Dim>;
@@ -79,11 +79,11 @@ struct Only : ForceBase {
   }
 
   void renumber(const Renumbering& renumbering) {
-    for (const Index i : std::exchange(bodies, {})) lost.push_back(renumbering.id(i));
-    for (const std::int64_t id : std::exchange(lost, {})) {
-      const std::optional<Index> found = renumbering.find(id);
-      found ? bodies.push_back(*found) : lost.push_back(id);
+    for (const Index i : std::exchange(bodies, {})) {
+      if (std::array body{i}; lost.follow(body, 0, renumbering)) bodies.push_back(body[0]);
     }
+    lost.recover(renumbering,
+                 [&](Index /*place*/, const auto& body) { bodies.push_back(body[0]); });
     detail::renumber(force, renumbering);
   }
 

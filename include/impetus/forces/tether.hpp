@@ -12,7 +12,7 @@ struct Tether : ForceBase {
   /// the body's own species.
   Components<T> anchor;
   Law law;
-  std::optional<std::int64_t> lost = std::nullopt;  ///< the id of a body that was removed
+  detail::LostBody lost = {};
 
   template <class U, int Dim>
   static constexpr ForceTraits traits = detail::law_traits<Law, Pair, U, Dim>;
@@ -61,11 +61,7 @@ struct Tether : ForceBase {
       parts.add_spring(bodies, *body, -1, anchor.template as<typename S::Value, S::dimensions>());
   }
 
-  void renumber(const Renumbering& renumbering) {
-    if (body) lost = renumbering.id(*body);
-    if (lost) body = renumbering.find(*lost);
-    if (body) lost.reset();
-  }
+  void renumber(const Renumbering& renumbering) { lost.follow(body, renumbering); }
 
  private:
   /// In the user's own per-body arrays the anchor shares its body's entry.

@@ -95,13 +95,19 @@ class ArchiveReader final : public Archive {
     if (!holds) fail("it is damaged: ", damage, ".");
   }
 
-  /// Refuses a section that nothing has asked for, since what it holds would be lost.
-  void refuse_unclaimed() {
+  /// Refuses a part of the set-up that nothing has asked for.
+  void refuse_unclaimed_set_up() {
+    for (const Section& each : sections_) {
+      rest_ = each.text;
+      if (const Statement saved = statement(); !each.claimed && !saved.what.empty())
+        differs(saved, "none");
+    }
+  }
+
+  /// Likewise any section, since what it holds would be lost.
+  void refuse_unclaimed() const {
     for (const Section& each : sections_) {
       if (each.claimed) continue;
-      rest_ = each.text;
-      const Statement saved = statement();
-      if (!saved.what.empty()) differs(saved, "none");
       fail("this simulation has no use for its section \"", each.name.substr(0, longest_quote),
            "\".");
     }

@@ -206,11 +206,9 @@ void restore(Sim& sim, ArchiveReader ar) try {
   archive_direction(ar, trajectory.direction);
   trajectory.template attach<Breakpoints<S>>();
   read_extensions();
-  // These belong to the method and the force, which use them only if they are still the same.
-  for (const char* name : {"method", "random", "clock", "step-control", "scales", "memory",
-                           "newton", "scratch", "inputs"})
-    ar.section(name);
-  ar.refuse_unclaimed();
+  // Every engine has the first. The second serves only a force that may still read inputs.
+  for (const char* name : {"method", "inputs"}) ar.section(name);
+  ar.refuse_unclaimed_set_up();
 
   trajectory.set_state(state);
   if (trajectory.force->joints) {
@@ -221,10 +219,11 @@ void restore(Sim& sim, ArchiveReader ar) try {
   if (!same_force(state, parts, saved)) {
     ar.fail(
         "it was saved with another force. Build the simulation with the same forces, and with "
-        "the parameters that they had then.");
+        "the parameters and inputs that they had then.");
   }
   parts.archive(ar);
   read_extensions();
+  ar.refuse_unclaimed();
   trajectory.pause();
 } catch (const std::invalid_argument& refusal) {
   ar.fail(std::string_view(refusal.what()).substr(message().size()));

@@ -59,20 +59,30 @@ struct KnownColumn {
   int axis = 0;
 };
 
-/// The number in a name such as "variable7".
-inline std::optional<int> variable_number(std::string_view bare) {
-  constexpr std::string_view stem = "variable";
-  int number = 0;
-  if (bare.starts_with(stem) && parse_number(bare.substr(stem.size()), number) && number >= 0)
-    return number;
-  return std::nullopt;
-}
-
 /// "Box_X" becomes "boxx".
 inline std::string bare_name(std::string_view name) {
   std::string bare = lowercase(trimmed(name));
   std::erase_if(bare, [](char c) { return c == ' ' || c == '_' || c == '.'; });
   return bare;
+}
+
+/// The number in a name such as "variable 7". A last underscore marks a quantity of that name.
+inline std::optional<int> variable_of(std::string_view name) {
+  constexpr std::string_view stem = "variable";
+  const std::string bare = bare_name(name);
+  int number = 0;
+  const bool is_one = !name.ends_with('_') && bare.starts_with(stem) &&
+                      parse_number(std::string_view(bare).substr(stem.size()), number);
+  return is_one && number >= 0 ? std::optional(number) : std::nullopt;
+}
+
+/// Takes the unit off a name such as "x (m)" or "x [m]".
+inline std::string_view split_unit(std::string_view& name) {
+  const std::size_t open = name.find_first_of("([");
+  if (open == std::string_view::npos || name.back() != (name[open] == '(' ? ')' : ']')) return {};
+  const std::string_view unit = trimmed(name.substr(open + 1, name.size() - open - 2));
+  name = name.substr(0, open);
+  return unit;
 }
 
 /// Gives a column its role and unit, and says whether its name has a meaning. `own` has the names
@@ -98,14 +108,14 @@ inline bool recognize(TableColumn& column, std::span<const KnownColumn> own,
                                                              {"label", Role::label},
                                                              {"type", Role::label}});
   std::string_view name = column.name;
-  if (const auto renamed = options.columns.find(column.name); renamed != options.columns.end()) {
-    name = renamed->second;
-    if (name.empty()) return true;
-  }
-  if (const auto open = name.find_first_of("([");
-      open < name.size() - 1 && !name.empty() && name.back() == (name[open] == '(' ? ')' : ']')) {
-    column.unit = trimmed(name.substr(open + 1, name.size() - open - 2));
-    name = name.substr(0, open);
+  column.unit = split_unit(name);
+  for (const auto& [theirs, ours] : options.columns) {
+    if (bare_name(theirs) != bare_name(column.name) && bare_name(theirs) != bare_name(name))
+      continue;
+    if (ours.empty()) return true;
+    name = ours;
+    if (const std::string_view unit = split_unit(name); !unit.empty()) column.unit = unit;
+    break;
   }
   const std::string bare = bare_name(name);
   for (const auto known : {own, std::span<const KnownColumn>(common)}) {
@@ -116,7 +126,7 @@ inline bool recognize(TableColumn& column, std::span<const KnownColumn> own,
       return true;
     }
   }
-  const std::optional<int> variable = may_be_variable ? variable_number(bare) : std::nullopt;
+  const std::optional<int> variable = may_be_variable ? variable_of(name) : std::nullopt;
   if (variable) std::tie(column.role, column.axis) = std::pair(Role::variable, *variable);
   return variable.has_value();
 }
@@ -125,7 +135,7 @@ inline bool recognize(TableColumn& column, std::span<const KnownColumn> own,
                                         const char* examples) {
   lines.fail("the column ", excerpt(column.name), " is unknown. Give it a name such as ", examples,
              ", in the file or by the option {.columns = {{", excerpt(column.name),
-             ", \"vx\"}}}. With \"\" for that name it goes to the extras.");
+             ", \"that name\"}}}. With an empty one it goes to the extras.");
 }
 
 /// Refuses two columns of one meaning, unless they `may_repeat` and so are compared, and two extras

@@ -42,7 +42,8 @@ class CsvHeader {
       // pandas and R write the labels of the rows first, under no name.
       if (names[k].empty() && k > 0) continue;
       TableColumn column{.name = names[k], .cell = k};
-      const bool is_quantity = k >= layout.first_quantity && k < layout.last_quantity;
+      const bool is_quantity = k >= layout.first_quantity && k < layout.last_quantity &&
+                               !options.columns.contains(names[k]);
       if (!is_quantity && !name(column, options) && !is_ours && !names[k].empty())
         refuse_unknown(lines, column, "time, body, mass, charge, radius, x, vx, pinned or species");
       variables += column.role == Role::variable ? 1 : 0;
@@ -85,8 +86,7 @@ class CsvHeader {
           !are(all.last(trailing.size()), trailing))
         return {dimensions};
       std::size_t first = leading.size();
-      while (variable_number(bare_name(all[first])) == static_cast<int>(first - leading.size()))
-        ++first;
+      while (variable_of(all[first]) == static_cast<int>(first - leading.size())) ++first;
       return {dimensions, first, all.size() - trailing.size()};
     }
     return {};
@@ -119,6 +119,7 @@ class CsvHeader {
 
   void find(Lines& lines, const ReadOptions& options, CsvRow& row) {
     std::string above;
+    std::int64_t above_line = 1;
     while (lines.number() < last_line) {
       const auto next = lines.next();
       if (!next) break;
@@ -141,12 +142,15 @@ class CsvHeader {
       }
       if (best > 0) return row.split(text, separator, &lines);
       if (is_data && text.size() == next->size()) break;
-      if (!trimmed(text).empty()) above = excerpt(text);
+      if (trimmed(text).empty()) continue;
+      above = excerpt(text);
+      above_line = lines.number();
     }
-    lines.fail("no header has come by here",
-               above.empty() ? "" : joined(", and the last line of text was ", above),
-               ". A CSV file needs a row of names such as mass,x,y,z,vx,vy,vz. The option "
-               "`columns` can map others to those.");
+    lines.fail_at(
+        above_line,
+        above.empty() ? "it has no header" : joined("the names in ", above, " are not known"),
+        ". A CSV file needs a row of names such as mass,x,y,z,vx,vy,vz. The option "
+        "`columns` can map others to those.");
   }
 };
 

@@ -63,9 +63,14 @@ class CsvFrames {
     Lines& lines = builder.lines;
     while (const auto line = lines.next()) {
       if (trimmed(*line).starts_with("# ") || trimmed(*line) == "#") continue;
+      if (trimmed(*line).starts_with('#')) {
+        lines.fail("it begins with ", excerpt(trimmed(*line)),
+                   ". For a comment, put a space after the #. For a name, put it in quotes.");
+      }
       row_.split(*line, header_.separator, &lines);
       if (row_.blank() || std::ranges::equal(row_.cells, header_.names)) continue;
-      if (const std::string first = lowercase(row_.cells[0]); first == "total" || first == "sum")
+      if (const std::string first = lowercase(row_.cells[0]);
+          first.starts_with("total") || first == "sum" || first == "sum:")
         lines.fail("it is a row of totals, and no body. Remove it.");
       const auto& names = header_.names;
       bool fits = row_.cells.size() > header_.columns.back().cell;
@@ -73,7 +78,7 @@ class CsvFrames {
         fits = fits && (row_.cells[k].empty() || (k < names.size() && !names[k].empty()));
       if (fits) return true;
       lines.fail("it has ", row_.cells.size(), " cells, but the header in line ", header_.line,
-                 " names ", header_.columns.size(), ": ", excerpt(*line),
+                 " names ", header_.columns.size(), ". It begins with ", excerpt(row_.cells[0]),
                  header_.separator == ',' && row_.cells.size() > names.size()
                      ? ". Do its numbers hold commas?"
                      : ".");
@@ -94,11 +99,10 @@ class CsvFrames {
 
   /// Whether the row stands for a frame without bodies.
   bool is_bodiless() const {
-    return (header_.is_ours || !shared_.empty()) &&
-           std::ranges::all_of(header_.columns, [&](const TableColumn& column) {
-             return column.is_extra() || column.role == Role::time || column.role == Role::box ||
-                    column.role == Role::variable || row_.cells[column.cell].empty();
-           });
+    return std::ranges::all_of(header_.columns, [&](const TableColumn& column) {
+      return column.role == Role::extra || column.role == Role::time || column.role == Role::box ||
+             column.role == Role::variable || (header_.is_ours && row_.cells[column.cell].empty());
+    });
   }
 
   /// The first body shows whether the species are numbers or names.
@@ -144,8 +148,9 @@ class CsvFrames {
   /// A table that is sorted by body would otherwise pass for many frames of one body each.
   void require_order(const S& state, std::int64_t first_line) {
     const auto before = std::exchange(lone_, std::nullopt);
-    if (!id_cell_ || state.size() != 1) return;
-    lone_ = {state.id(0), state.time(), before ? C(state.time() - before->time) : C(0)};
+    if (state.size() != 1) return;
+    lone_ = {id_cell_ ? state.id(0) : state.species(0), state.time(),
+             before ? C(state.time() - before->time) : C(0)};
     if (before && before->id != lone_->id && before->advance * lone_->advance < 0) {
       builder.lines.fail_at(first_line,
                             "the time turns back, for another body. Sort the rows by time.");

@@ -27,8 +27,10 @@ class CsvWriter {
   std::string header() const {
     std::vector<std::string> names = detail::leading_columns(S::dimensions);
     for (Index k = 0; k < variables_; ++k) names.push_back(detail::joined("variable ", k));
-    for (const auto& quantity : quantities_)
+    for (const auto& quantity : quantities_) {
       names.push_back(detail::with_unit(quantity.name, quantity.unit));
+      if (detail::variable_of(names.back())) names.back() += '_';
+    }
     detail::require_distinct(names);
     std::string text;
     for (const std::string& name : names) text.append(cell(name)) += ',';

@@ -210,7 +210,7 @@ class Gestures {
     };
     element.tabIndex = 0;
     const on = (type, listener) => element.addEventListener(type, listener, { passive: false });
-    on("pointerdown", (event) => this.pointers.set(event.pointerId, event));
+    on("pointerdown", (event) => event.button !== 2 && this.pointers.set(event.pointerId, event));
     for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => this.pointers.delete(event.pointerId));
     addEventListener("pointermove", (event) => this.move(event));
     // One finger may scroll the page, but two belong to the figure.
@@ -423,7 +423,7 @@ class Scene {
     if (this.trail > 0) this.drawTrails(frame, bodies);
     for (const link of this.rods) this.drawLink(link, bodies, points, false);
     for (const link of this.springs) this.drawLink(link, bodies, points, true);
-    this.drawBodies(bodies, points);
+    this.drawBodies(bodies, points, width, height);
     this.drawLabels(width, height);
     this.drawRuler(height);
   }
@@ -506,7 +506,7 @@ class Scene {
     if (anchored) this.stroke([b, [b[0] + 0.01, b[1]]], this.ink, 7, 1);
   }
 
-  drawBodies(bodies, points) {
+  drawBodies(bodies, points, width, height) {
     const { pen } = this;
     const order = [...points.keys()].filter((i) => !Number.isNaN(points[i][0]));
     if (this.spatial) order.sort((i, j) => points[i][2] - points[j][2]);
@@ -518,7 +518,9 @@ class Scene {
       const isSpeck = this.isCrowd && size < least && !this.names[i];
       const color = isSpeck && !this.hasColor[i] ? COLORS[0] : this.colors[i];
       const r = Math.max(this.names[i] ? 5 : least, size);
-      if (r >= 5) {
+      if (x < -r || y < -r || x > width + r || y > height + r) continue;
+      // Each sprite takes 256 kB.
+      if (r >= 5 && (this.sprites.has(color) || this.sprites.size < 256)) {
         if (!this.sprites.has(color)) this.sprites.set(color, Scene.sphere(color));
         pen.drawImage(this.sprites.get(color), x - r, y - r, 2 * r, 2 * r);
       } else {

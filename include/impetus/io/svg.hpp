@@ -89,8 +89,7 @@ class Figure {
     return x_.shows(series.x.numbers()[k]) && y_.shows(series.y.numbers()[k]);
   }
 
-  /// The points to draw. Of each run of a long line, the lowest and highest stay, so no peak is
-  /// lost.
+  /// The points to draw. Of each run of a long line, the lowest, the highest and a gap stay.
   std::vector<std::size_t> thin(const Series& series, std::size_t most) const {
     const auto& y = series.y.numbers();
     const std::size_t run =
@@ -99,14 +98,18 @@ class Figure {
     for (std::size_t first = 0; first < y.size(); first += run) {
       std::size_t low = first;
       std::size_t high = first;
+      std::optional<std::size_t> gap;
+      if (!shows(series, first)) gap = first;
       for (std::size_t k = first + 1;
            k < std::min(first + run, y.size()) && series.style != Style::scatter; ++k) {
-        if (!shows(series, k)) continue;
+        if (!shows(series, k)) gap = k;
+        if (gap == k) continue;
         if (y[k] < y[low] || !shows(series, low)) low = k;
         if (y[k] > y[high] || !shows(series, high)) high = k;
       }
-      kept.push_back(std::min(low, high));
-      if (low != high) kept.push_back(std::max(low, high));
+      std::array chosen{low, high, gap.value_or(low)};
+      std::ranges::sort(chosen);
+      std::ranges::unique_copy(chosen, std::back_inserter(kept));
     }
     return kept;
   }

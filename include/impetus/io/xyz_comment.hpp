@@ -13,7 +13,13 @@ class XyzComment {
       std::string key = word();
       if (!skip(" \t") || rest_[0] != '=') continue;
       rest_.remove_prefix(1);
+      const std::string_view after_sign = rest_;
       std::string value = skip(" \t") ? word() : "";
+      // In `note= Lattice="..."` that word is the next key.
+      if (rest_.starts_with('=') && trimmed(after_sign.substr(0, 1)).empty()) {
+        value.clear();
+        rest_ = after_sign;
+      }
       const std::string bare = bare_name(key);
       is_extended = is_extended || bare == "lattice" || bare == "properties";
       pairs.emplace_back(std::move(key), std::move(value));
@@ -38,7 +44,14 @@ class XyzComment {
     constexpr std::string_view opening = "\"'{[";
     const std::size_t kind = opening.find(rest_[0]);
     if (kind == std::string_view::npos) {
-      std::string bare(rest_.substr(0, rest_.find_first_of(" \t,=")));
+      std::size_t end = rest_.find_first_of(" \t,=");
+      const auto is_digit = [&](std::size_t k) {
+        return k < rest_.size() && rest_[k] >= '0' && rest_[k] <= '9';
+      };
+      // A comma between digits is a decimal mark.
+      if (end < rest_.size() && rest_[end] == ',' && is_digit(end - 1) && is_digit(end + 1))
+        end = rest_.find_first_of(" \t,=", end + 1);
+      std::string bare(rest_.substr(0, end));
       rest_.remove_prefix(bare.size());
       return bare;
     }

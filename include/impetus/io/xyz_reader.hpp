@@ -37,6 +37,10 @@ class XyzFrames {
         lines.fail("it has ", cells_.size(), " columns, but its frame has ", width, ".");
       builder.add_body(cells_);
     }
+    if (*count == 0) {
+      builder.columns.clear();
+      properties_.clear();
+    }
     builder.finish(state);
     for (auto& [key, value] : keys.others)
       builder.extras[builder.extras.contains(key) ? key + '=' : key] = {std::move(value)};
@@ -80,7 +84,7 @@ class XyzFrames {
                           : name == "time" && (comment.is_extended || parse_number(value, time))
                               ? &keys.time
                               : nullptr;
-      const auto variable = key.ends_with('_') ? std::nullopt : variable_number(bare_name(key));
+      const auto variable = variable_of(key);
       if (known != nullptr ? known->has_value() : variable && keys.variables.contains(*variable))
         lines.fail("it has the key ", excerpt(key), " twice.");
       if (known != nullptr) {

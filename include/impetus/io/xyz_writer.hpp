@@ -48,8 +48,7 @@ inline std::vector<std::string> xyz_keys(std::vector<std::string> names) {
                                                   "time",       "stress",  "virial"};
   for (std::string& name : names) {
     for (char& c : name) c = is_letter(c) || (c >= '0' && c <= '9') ? c : '_';
-    if (std::ranges::count(taken, lowercase(name)) > 0 || variable_number(bare_name(name)))
-      name += '_';
+    if (std::ranges::count(taken, lowercase(name)) > 0 || variable_of(name)) name += '_';
   }
   require_distinct(names);
   return names;
@@ -126,13 +125,15 @@ class XyzWriter {
     using detail::exact_text;
     using Row = typename detail::Frame<S>::Row;
     const bool pins = std::ranges::any_of(frame.bodies, &Row::pinned);
-    const bool numbers = names_.by_species || std::ranges::any_of(frame.bodies, &Row::species);
+    // Once they are given, the names no longer tell the species.
+    numbers_ = numbers_ || names_.by_species || std::ranges::any_of(frame.bodies, &Row::species);
     // ASE knows `masses` and `momenta`, and OVITO `mass` and `velo`.
     std::string text = detail::joined(
         frame.bodies.size(), "\n", cell(frame),
         " Properties=species:S:1:pos:R:3:velo:R:3:masses:R:1:charge:R:1:radius:R:1:id:I:1",
-        ":mass:R:1:momenta:R:3", pins ? ":move_mask:L:1" : "", numbers ? ":species_number:I:1" : "",
-        names_.exceed_symbols ? ":species_name:S:1" : "", " Time=", exact_text(frame.time));
+        ":mass:R:1:momenta:R:3", pins ? ":move_mask:L:1" : "",
+        numbers_ ? ":species_number:I:1" : "", names_.exceed_symbols ? ":species_name:S:1" : "",
+        " Time=", exact_text(frame.time));
     for (std::size_t k = 0; k < frame.values.size(); ++k)
       detail::append(text, {" ", keys_[k], "=", exact_text(frame.values[k])});
     for (std::size_t k = 0; k < frame.variables.size(); ++k)
@@ -152,7 +153,7 @@ class XyzWriter {
       add(body.mass);
       add_vector(body.mass * body.velocity);
       if (pins) text += body.pinned ? " F" : " T";
-      if (numbers) add(body.species);
+      if (numbers_) add(body.species);
       if (names_.exceed_symbols) (text += ' ') += name.whole;
       text += '\n';
     }
@@ -163,6 +164,7 @@ class XyzWriter {
   std::vector<std::string> keys_;
   detail::XyzNames names_;
   detail::File file_;
+  bool numbers_ = false;  ///< whether frames have the numbers of the species
 };
 
 /// What an `XyzWriter` would have written for the recorder's samples. `names` is a list of them by

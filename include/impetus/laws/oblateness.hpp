@@ -1,7 +1,7 @@
 #pragma once
 
 #include <impetus/laws/law.hpp>
-#include <optional>
+#include <impetus/laws/lost_bodies.hpp>
 
 namespace impetus {
 
@@ -16,7 +16,7 @@ struct Oblateness {
   std::optional<Index> body = 0;    ///< the oblate one; empty while it is removed
   /// Of any length. It has three components also for a state that lies in the x-y plane.
   Components<Param<T>, 3> axis = {0, 0, 1};
-  std::optional<std::int64_t> lost = std::nullopt;  ///< the id of a body that was removed
+  detail::LostBody lost = {};
 
   using SelfContained = Oblateness;
   static constexpr Coupling coupling = Coupling::mass;
@@ -55,11 +55,7 @@ struct Oblateness {
     if (body) detail::require_body("Oblateness", *body, state.size());
   }
 
-  void renumber(const auto& renumbering) {
-    if (body) lost = renumbering.id(*body);
-    if (lost) body = renumbering.find(*lost);
-    if (body) lost.reset();
-  }
+  void renumber(const auto& renumbering) { lost.follow(body, renumbering); }
 
  private:
   IMPETUS_HD T length_of_axis() const {

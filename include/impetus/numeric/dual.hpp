@@ -79,7 +79,8 @@ class Dual {
   friend Dual operator/(const Dual& a, const Dual& b) {
     const T inverse = 1 / b.value;
     const T ratio = a.value / b.value;
-    return combine(ratio, inverse, a, -ratio * inverse, b);
+    // The inverse comes last, since its square may overflow where the result does not.
+    return combine(ratio, T(1), a, -ratio, b).chain(ratio, inverse);
   }
 
   // A constant's zeros are left out, since a compiler may not drop their products.
@@ -98,7 +99,8 @@ class Dual {
   template <detail::ConstantFor<T> U>
   friend Dual operator/(const U& a, const Dual& b) {
     const T inverse = 1 / b.value;
-    return b.chain(T(a) * inverse, -T(a) * inverse * inverse);
+    const T ratio = T(a) * inverse;
+    return b.chain(ratio, -ratio).chain(ratio, inverse);
   }
 
 #define IMPETUS_DETAIL_ASSIGN(op)        \

@@ -38,6 +38,13 @@ Lane<S> lane_of(const S& x, [[maybe_unused]] int lane) {
   }
 }
 
+/// The same lane where it lies in memory, so that it can be set without a load of the whole pack.
+template <class S>
+IMPETUS_DETAIL_INLINE auto& lane_at(S& x, Index lane) {
+  using T = Lane<std::remove_const_t<S>>;
+  return reinterpret_cast<std::conditional_t<std::is_const_v<S>, const T, T>*>(&x)[lane];
+}
+
 /// Calls `body(std::integral_constant<int, i>{})` for i from 0 to Count - 1.
 template <int Count, class Body>
 IMPETUS_HD IMPETUS_DETAIL_INLINE constexpr void unroll(Body&& body) {

@@ -37,6 +37,12 @@ std::string exact_text(const T& value) {
   }
 }
 
+/// A stepper's option as a checkpoint states it, which is only if it is above zero.
+template <Number T>
+std::string setting_text(const char* name, const T& value) {
+  return value > 0 && is_finite(value) ? joined(' ', name, ' ', exact_text(value)) : "";
+}
+
 /// Whether all of `text` is a number of this type.
 template <Number T>
 bool parse_number(std::string_view text, T& value) {

@@ -17,9 +17,7 @@ std::string stepper_text(const Options& options) {
     text = joined("order-", int{Options::Method::order});
   }
   const auto settings = settings_of<T>(options);
-  const auto add = [&](const char* name, const auto& value) {
-    if (value > 0 && is_finite(value)) text += joined(' ', name, ' ', exact_text(value));
-  };
+  const auto add = [&](const char* name, const auto& value) { text += setting_text(name, value); };
   add("step", settings.step);
   add("tolerance", settings.tolerance);
   add("position_tolerance", settings.position_tolerance);
@@ -27,11 +25,8 @@ std::string stepper_text(const Options& options) {
   add("variable_tolerance", settings.variable_tolerance);
   add("min_step", settings.min_step);
   add("max_step", settings.max_step);
-  if constexpr (RandomMethod<typename Options::Method>) {
-    add("temperature", options.temperature);
-    add("friction", options.friction);
-    text += joined(" seed ", exact_text(options.seed));
-  }
+  if constexpr (requires { Options::Method::settings_text(options); })
+    text += Options::Method::settings_text(options);
   return text;
 }
 

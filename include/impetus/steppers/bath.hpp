@@ -1,11 +1,31 @@
 #pragma once
 
 #include <impetus/numeric/random.hpp>
+#include <impetus/numeric/text.hpp>
 #include <impetus/steppers/method.hpp>
 
 // A method that says `is_random` has a worker that is made from `(slots, stepper, state)`, with a
 // member `bath` and a `HeatMemory`. The engine tells that bath which numbers to draw.
 namespace impetus::detail {
+
+/// What the methods with a heat bath share.
+struct BathMethod {
+  static constexpr bool takes_members = true;
+  static constexpr bool is_random = true;
+
+  static void check_force(const ForceTraits& force, bool /*at_fixed_step*/) {
+    if (!force.reacts && !force.has_mass_matrix) return;
+    refuse(
+        "a heat bath cannot act with ropes, DryFriction or a lagrangian(). Use rods or springs, "
+        "and "
+        "the bath's own friction.");
+  }
+
+  static std::string settings_text(const auto& bath) {
+    return setting_text("temperature", bath.temperature) + setting_text("friction", bath.friction) +
+           joined(" seed ", exact_text(bath.seed));
+  }
+};
 
 /// The heat that the bodies took in during the step that led to a point.
 template <class T>

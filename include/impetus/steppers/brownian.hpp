@@ -69,11 +69,9 @@ class BrownianWorker {
   T reach_;  ///< the displacement for a unit of velocity
 };
 
-struct BrownianMethod {
+struct BrownianMethod : BathMethod {
   static constexpr int order = 1;
   static constexpr bool accepts_velocity = false;
-  static constexpr bool takes_members = true;
-  static constexpr bool is_random = true;
   static constexpr bool is_overdamped = true;
 
   template <class Vectors>

@@ -433,9 +433,15 @@ struct GaussMethod {
   static constexpr int order = 16;
   static constexpr int error_order = 16;
   static constexpr double noise_gain = 0;
-  /// Projecting its fixed steps onto constraints would end that.
-  static constexpr bool is_symplectic = true;
   static constexpr bool accepts_velocity = true;
+
+  /// A step that is projected onto constraints is no longer symplectic.
+  static void check_force(const ForceTraits& force, bool at_fixed_step) {
+    if (!force.constrains || !at_fixed_step) return;
+    refuse(
+        "at a fixed step, GaussLegendre would not keep the energy of rods or constraints bounded. "
+        "Use Symplectic8 or VelocityVerlet, or give it a tolerance.");
+  }
 
   template <class Vectors>
   using Worker = GaussWorker<Vectors>;

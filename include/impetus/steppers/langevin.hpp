@@ -152,12 +152,10 @@ class LinkedLangevinWorker : public Thermostat<Vectors> {
 };
 
 template <template <class> class Which>
-struct LangevinMethod {
+struct LangevinMethod : BathMethod {
   static constexpr int order = 2;
   static constexpr bool accepts_velocity = true;
   static constexpr bool can_do_with_accelerations = true;
-  static constexpr bool takes_members = true;
-  static constexpr bool is_random = true;
 
   template <class Vectors>
   using Worker = Which<Vectors>;

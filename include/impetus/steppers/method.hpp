@@ -1,5 +1,6 @@
 #pragma once
 
+#include <impetus/laws/traits.hpp>
 #include <impetus/numeric/measure.hpp>
 #include <impetus/state/field.hpp>
 #include <optional>
@@ -57,6 +58,11 @@ using StepError = detail::StepErrorIn<double>;
 /// - `order`, and `accepts_velocity`: whether it keeps that order when f depends on v;
 /// - optionally `error_order`: the power of h in its error estimate, if it can adapt;
 /// - optionally `noise_gain`: how much that estimate amplifies noise in the force, by default 3;
+/// - optionally `static void check_force(const ForceTraits&, bool at_fixed_step)`, which throws for
+///   a force that it cannot take;
+/// - optionally `static std::string settings_text(stepper)`: its own options, which must be the
+/// same
+///   where a checkpoint is loaded;
 /// - optionally `takes_members = true`, if its worker runs on packs of an ensemble's members;
 /// - `template <class Vectors> class Worker`, which holds scratch. It is made at set-up and after
 ///   each edit, from `(stepper, f)` if it can be and otherwise from the number of bodies. It has

@@ -127,6 +127,9 @@ class MethodEngine final : public Engine<S> {
   /// All that the next step reads, beside the state. It is not virtual, so that only a program with
   /// checkpoints compiles it.
   void archive(Archive& ar) {
+    // Another method, or a file of version 1, may leave some of these unread.
+    for (const char* name : {"clock", "step-control", "scales", "memory", "newton"})
+      ar.section(name, false);
     if constexpr (RandomMethod<M>) {
       ar.require(ar.section("random"), "it has no count of steps");
       ar.line("steps");

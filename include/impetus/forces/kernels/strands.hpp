@@ -119,7 +119,7 @@ class Strands {
       if constexpr (!(OneLaw && DeclaredByDistance<Law>)) {
         for (std::size_t k = 0; k < count; ++k) {
           for (int lane = 0; lane < width; ++lane)
-            at(pulls[k], lane) = pull_in_lane(view, law_of, ends[k], measured[k], lane);
+            lane_at(pulls[k], lane) = pull_in_lane(view, law_of, ends[k], measured[k], lane);
         }
         for (std::size_t k = 0; k < count; ++k) add(k, ends[k].first, strands[k].on_first);
       }
@@ -168,8 +168,6 @@ class Strands {
     }
   }
 
-  static T& at(P& x, int lane) { return reinterpret_cast<T*>(&x)[lane]; }
-
   template <class Law, class S>
   IMPETUS_DETAIL_INLINE static S over_distance(const Law& law, const S& found, const S& inv_r) {
     return times_strength(law, coupling_of<Law> == Coupling::none ? S(found * inv_r) : found);
@@ -178,14 +176,20 @@ class Strands {
   template <class V, class LawOf>
   IMPETUS_DETAIL_INLINE static T pull_in_lane(const V& view, const LawOf& law_of, const Ends& ends,
                                               Measured& m, int lane) {
-    if (!(at(m.r2, lane) > 0)) return 0;
-    const auto apart = make_vec<T, Dim>([&](int axis) { return at(m.apart[axis], lane); });
+    if (!(lane_at(m.r2, lane) > 0)) return 0;
+    const auto apart = make_vec<T, Dim>([&](int axis) { return lane_at(m.apart[axis], lane); });
     const auto a = one_body(view, ends.first + lane);
     const auto b = image_near(view, ends.first + lane, ends.second + lane);
     const Index bond = ends.bonds[lane];
-    const T inv_r = at(m.inv_r, lane);
-    const Pair<T, Dim> pair{at(m.r, lane), at(m.r2, lane), inv_r,       scaled(inv_r, apart),
-                            a.body,        b.body,         a.body.time, bond};
+    const T inv_r = lane_at(m.inv_r, lane);
+    const Pair<T, Dim> pair{lane_at(m.r, lane),
+                            lane_at(m.r2, lane),
+                            inv_r,
+                            scaled(inv_r, apart),
+                            a.body,
+                            b.body,
+                            a.body.time,
+                            bond};
     const auto found = call_law(law_of(bond), pair, difference(a.velocity, b.velocity));
     return over_distance(law_of(bond), static_cast<T>(found), inv_r);
   }

@@ -192,8 +192,7 @@ class TreeWalk {
       }
       Series<L> weights;
       for (int m = 0; m < expansion.moments(); ++m) {
-        unroll<L::size>(
-            [&](auto lane) { reinterpret_cast<double*>(&weights[m])[lane] = moments[lane][m]; });
+        unroll<L::size>([&](auto lane) { lane_at(weights[m], lane) = moments[lane][m]; });
       }
       Lanes x;
       for_axes<Dim>([&](int axis) {
