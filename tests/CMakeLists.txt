@@ -4,15 +4,13 @@ FetchContent_MakeAvailable(doctest)
 
 # Files that share steppers are compiled together, which saves minutes.
 set(stepping steppers.cpp events.cpp event_sampling.cpp simulation.cpp failures.cpp checkpoints.cpp
-             collisions.cpp piles.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp rod_steppers.cpp)
+             collisions.cpp piles.cpp measurements.cpp state.cpp analysis.cpp scalars.cpp rod_steppers.cpp
+             variables.cpp stiff.cpp friction.cpp high_order.cpp step_control.cpp output.cpp)
 set(embedded embedding.cpp combinations.cpp contracts.cpp verlet.cpp neighbors.cpp multipole.cpp gas.cpp
-             rods.cpp ropes.cpp lagrangians.cpp planets.cpp mergers.cpp orbits.cpp heat.cpp molecules.cpp)
-set(evaluating forces.cpp pair_loops.cpp laws.cpp properties.cpp)
-set(adapting high_order.cpp step_control.cpp output.cpp reading.cpp)
-set(first_order variables.cpp stiff.cpp friction.cpp)
+             rods.cpp ropes.cpp lagrangians.cpp planets.cpp mergers.cpp orbits.cpp heat.cpp molecules.cpp
+             forces.cpp pair_loops.cpp laws.cpp properties.cpp reading.cpp)
 set(varied derivatives.cpp varied_times.cpp)
-impetus_add_program(tests ${stepping} ${embedded} ${first_order} ${varied} ${evaluating} ${adapting}
-                    ensemble.cpp main.cpp)
+impetus_add_program(tests ${stepping} ${embedded} ${varied} ensemble.cpp main.cpp)
 # Boost.Multiprecision supplies the scalar in which high orders are measured.
 find_package(Boost CONFIG QUIET)
 if(Boost_FOUND)
@@ -22,7 +20,7 @@ else()
   message(WARNING "impetus: without Boost, the tests in multiprecision are left out")
 endif()
 set_target_properties(tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
-foreach(group stepping embedded first_order varied evaluating adapting)
+foreach(group stepping embedded varied)
   set_source_files_properties(${${group}} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 target_compile_options(tests PRIVATE ${impetus_quick})

@@ -188,7 +188,7 @@ void check_combination(const Contender& stepper, unsigned features, double pause
 
 }  // namespace
 
-TEST_CASE("Any combination follows its closed forms and restarts exactly, or is refused" * slow) {
+TEST_CASE("Any combination follows its closed forms and restarts exactly, or is refused") {
   constexpr unsigned linked = with_rod | with_rope;
   const std::array contenders{
       contender(Adaptive{}, 1e-7),
@@ -204,7 +204,8 @@ TEST_CASE("Any combination follows its closed forms and restarts exactly, or is 
       contender(WisdomHolman{.step = 0.0051}, 2e-5, linked | with_variable)};
   std::mt19937 random(1);
   const auto fraction = [&] { return static_cast<double>(random()) / std::mt19937::max(); };
-  for (int round = 0; round < 40; ++round) {
+  // Without optimization, a few rounds must do.
+  for (int round = 0; round < (slow.data ? 2 : 40); ++round) {
     for (const Contender& stepper : contenders) {
       auto features = static_cast<unsigned>(random() % (3UL * with_rebounds));
       // Three rounds in four leave out what would be refused.

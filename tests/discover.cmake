@@ -32,5 +32,8 @@ foreach(suite accuracy ensemble unit)
     string(REPLACE "," "\\," pattern "${name}")
     add_test("${name}" ${program} "--test-case=${pattern}")
     set_tests_properties("${name}" PROPERTIES LABELS ${suite} FAIL_REGULAR_EXPRESSION "assertions: +0 " TIMEOUT 300)
+    if(name MATCHES "^(Fuzzed|Any combination)")
+      set_tests_properties("${name}" PROPERTIES COST 10)  # The longest start first.
+    endif()
   endforeach()
 endforeach()

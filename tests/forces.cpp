@@ -3,7 +3,7 @@
 
 namespace {
 
-constexpr Index crowd = 11;
+constexpr Index assorted = 11;
 
 // Each case makes its force from a parameter k of any scalar type, and gives the force on body i
 // by the textbook's formula.
@@ -19,7 +19,7 @@ Vec3 sum_over_others(const Space& s, Index i, Formula force_between) {
 
 std::vector<Bond> chain() {
   std::vector<Bond> list;
-  for (Index i = 1; i < crowd; ++i) list.push_back({i - 1, i});
+  for (Index i = 1; i < assorted; ++i) list.push_back({i - 1, i});
   return list;
 }
 
@@ -176,9 +176,9 @@ struct Atoms {
 };
 
 Space bodies(unsigned seed) {
-  auto state = random_state<Space>(crowd, seed);
+  auto state = random_state<Space>(assorted, seed);
   state.set_time(0.7 * seed);
-  for (Index i = 0; i < crowd; ++i) state.set_radius(i, 10 * state.radius(i));
+  for (Index i = 0; i < assorted; ++i) state.set_radius(i, 10 * state.radius(i));
   return state;
 }
 
@@ -209,7 +209,7 @@ TEST_CASE_TEMPLATE("A force follows its formula, and leaves a pinned body alone"
   Space state = bodies(1);
   state.pin(5);
   const auto a = accelerations(state, Case::make(1.5));
-  for (Index i = 0; i < crowd; ++i) {
+  for (Index i = 0; i < assorted; ++i) {
     const Vec3 right = (i == 5 ? 0 : 1 / state.mass(i)) * Case::force(state, i, 1.5);
     CHECK((a.row(i).transpose() - right).norm() <= 4e-15 * right.norm());
   }
@@ -223,9 +223,9 @@ TEST_CASE_TEMPLATE("A force is minus the gradient of its potential, or has none"
     CHECK(energy(state, force).potential == 0);
   } else {
     // At rest, since a magnetic force has no part in the potential.
-    for (Index i = 0; i < crowd; ++i) state.set_velocity(i, {});
+    for (Index i = 0; i < assorted; ++i) state.set_velocity(i, {});
     const auto a = accelerations(state, force);
-    for (Index k = 0; k < 3 * crowd; ++k) {
+    for (Index k = 0; k < 3 * assorted; ++k) {
       const auto potential = [&](double shift) {
         Space moved = state;
         moved.set_position(k / 3, state.position(k / 3) + shift * Vec3::Unit(k % 3));
@@ -242,11 +242,11 @@ TEST_CASE_TEMPLATE("Forces between bodies balance, and others do not", Case, ALL
   const auto force = Case::make(1.5);
   const auto a = accelerations(state, force);
   Vec3 net = Vec3::Zero();
-  for (Index i = 0; i < crowd; ++i) net += state.mass(i) * a.row(i).transpose();
+  for (Index i = 0; i < assorted; ++i) net += state.mass(i) * a.row(i).transpose();
   if constexpr (requires { Case::internal; }) {
     CHECK(net.norm() < 1e-13);
     const auto table = pair_forces(state, force);
-    for (Index i = 0; i < crowd; ++i)
+    for (Index i = 0; i < assorted; ++i)
       CHECK((table.net(i) - Case::force(state, i, 1.5)).norm() < 1e-13);
   } else {
     CHECK(net.norm() > 0.01);
@@ -263,7 +263,7 @@ TEST_CASE_TEMPLATE("A force runs with packs as its state and its parameters", Ca
   };
   State<P, 3> state;
   state.set_time(packed([](const Space& s) { return s.time(); }));
-  for (Index i = 0; i < crowd; ++i) {
+  for (Index i = 0; i < assorted; ++i) {
     Vec<P, 3> x;
     Vec<P, 3> v;
     for (int axis = 0; axis < 3; ++axis) {
@@ -277,7 +277,7 @@ TEST_CASE_TEMPLATE("A force runs with packs as its state and its parameters", Ca
   const P k = P::generate([](int lane) { return 1.5 + lane; });
   const auto a = accelerations(state, Case::make(k));
   for (int lane = 0; lane < P::size; ++lane) {
-    for (Index i = 0; i < crowd; ++i) {
+    for (Index i = 0; i < assorted; ++i) {
       const Vec3 right = Case::force(lanes[lane], i, k[lane]) / lanes[lane].mass(i);
       const Vec3 found{a(i, 0)[lane], a(i, 1)[lane], a(i, 2)[lane]};
       CHECK((found - right).norm() <= 1e-13 * (1 + right.norm()));
@@ -289,9 +289,9 @@ TEST_SUITE_END();
 
 TEST_CASE_TEMPLATE("A force is finite for resting bodies at one point", Case, ALL_FORCES) {
   Space state;
-  for (Index i = 0; i < crowd; ++i) state.add({.position = {1, 2, 3}, .charge = 1, .radius = 1});
+  for (Index i = 0; i < assorted; ++i) state.add({.position = {1, 2, 3}, .charge = 1, .radius = 1});
   const auto a = accelerations(state, Case::make(1.5));
-  for (Index i = 0; i < crowd; ++i) CHECK(a.row(i).allFinite());
+  for (Index i = 0; i < assorted; ++i) CHECK(a.row(i).allFinite());
   if constexpr (requires { Case::internal; }) CHECK(a(0, 0) == 0);
 }
 

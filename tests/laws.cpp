@@ -103,19 +103,19 @@ TEST_CASE("A law that tells its two bodies apart is refused") {
 }
 
 TEST_CASE("A force that does not fit its state is refused by name") {
-  const Hooke spring{.stiffness = 1};
+  const Hooke hooke{.stiffness = 1};
   Line state = two_bodies();
-  CHECK_REFUSED("a bond names body 2", accelerations(state, bonds({{0, 2}}, spring)));
-  CHECK_REFUSED("joins body 1 to itself", accelerations(state, bonds({{1, 1}}, spring)));
-  CHECK_REFUSED("a tether names body -1", accelerations(state, tether(-1, {0}, spring)));
-  CHECK_REFUSED("anchor has 2 components", accelerations(state, tether(0, {0, 0}, spring)));
+  CHECK_REFUSED("a bond names body 2", accelerations(state, bonds({{0, 2}}, hooke)));
+  CHECK_REFUSED("joins body 1 to itself", accelerations(state, bonds({{1, 1}}, hooke)));
+  CHECK_REFUSED("a tether names body -1", accelerations(state, tether(-1, {0}, hooke)));
+  CHECK_REFUSED("anchor has 2 components", accelerations(state, tether(0, {0, 0}, hooke)));
   CHECK_REFUSED("only() names body 7",
                 accelerations(state, only({7}, ViscousDrag{.coefficient = 1})));
   CHECK_REFUSED("acceleration has 2 components",
                 accelerations(state, UniformGravity{.acceleration = {0, -9.8}}));
 
   state.set_mass(1, 0);
-  CHECK_REFUSED("mass of body 1 is 0", accelerations(state, bonds({{0, 1}}, spring)));
+  CHECK_REFUSED("mass of body 1 is 0", accelerations(state, bonds({{0, 1}}, hooke)));
   CHECK_REFUSED("mass of body 1 is 0", accelerations(state, ViscousDrag{.coefficient = 1}));
   CHECK_REFUSED("mass of body 1 is 0", accelerations(state, Huddle{}));
   CHECK(accelerations(state, only({0}, ViscousDrag{.coefficient = 2})) == Vec2{-3, 0});

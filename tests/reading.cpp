@@ -186,7 +186,7 @@ TEST_CASE("A CSV file has frames, names, and columns of its own") {
 }
 
 TEST_CASE("A bad CSV file is refused with its line and the cause") {
-  for (const auto& [text, words] : std::initializer_list<Mistake>{
+  for (const Mistake& bad : std::initializer_list<Mistake>{
            {"", "no header"},
            {"x,y\n", "ends before its first frame"},
            {"a,b\n1,2\nx,y\n3,4\n", "line 1: the names in \"a,b\" are not known"},
@@ -216,8 +216,8 @@ TEST_CASE("A bad CSV file is refused with its line and the cause") {
            {"time,body,x\n0,0,0\n1,0,0\n0,1,0\n1,1,0\n", "line 4: the time turns back"},
            {std::string("\xFF\xFEx\0", 4), "UTF-16"},
            {std::string("PK\3\4\0\0", 6), "no text in UTF-8"}}) {
-    const std::string said = error_of<ReadError>([&, &text = text] { from_csv<2>(text); });
-    CHECK_MESSAGE(holds(said, words), said);
+    const std::string said = error_of<ReadError>([&] { from_csv<2>(bad.text); });
+    CHECK_MESSAGE(holds(said, bad.words), said);
   }
 }
 
@@ -264,7 +264,7 @@ TEST_CASE("Extended XYZ is read as other programs write it") {
 
 TEST_CASE("A bad XYZ file is refused with its line and the cause") {
   const std::string moving = "1\nProperties=species:S:1:pos:R:3:velo:R:3:masses:R:1:momenta:R:3\n";
-  for (const auto& [text, words] : std::initializer_list<Mistake>{
+  for (const Mistake& bad : std::initializer_list<Mistake>{
            {"\n", "ends before its first frame"},
            {"1", "where a comment must follow"},
            {"1e12\n\nC 0 0 0\n", "line 1: a frame begins with its count"},
@@ -286,8 +286,8 @@ TEST_CASE("A bad XYZ file is refused with its line and the cause") {
            {"0\nProperties=species:S:1\n", "no column \"pos\""},
            {"1\nProperties=pos:R:3:momenta:R:3\n0 0 0 1 0 0\n", "neither a mass nor an element"},
            {moving + "C 0 0 0 1 0 0 2 4 0 0\n", "velocities and momenta disagree"}}) {
-    const std::string said = error_of<ReadError>([&, &text = text] { from_xyz(text); });
-    CHECK_MESSAGE(holds(said, words), said);
+    const std::string said = error_of<ReadError>([&] { from_xyz(bad.text); });
+    CHECK_MESSAGE(holds(said, bad.words), said);
   }
   CHECK(holds(error_of<std::system_error>([] { read_xyz<double, 3>("no such file"); }),
               "cannot open no such file"));
