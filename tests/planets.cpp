@@ -336,12 +336,15 @@ TEST_CASE("The same orbits come out in other units, far from the origin and in m
 }
 
 TEST_CASE("It works in a plane, in float and at a fixed capacity" * slow) {
-  const Space start = system_of(
+  Space start = system_of(
       {{1e-4, {1, 0.1}}, {1e-4, {0.96, 0, 0, 0, 0, 0.03}}, {0, {3, 0.99, 0, 0, 2, -2.7}}});
   State<float, 2, 4> flat;
   for (Index i = 0; i < start.size(); ++i) {
     flat.add({static_cast<float>(start.mass(i)), start.position(i).head<2>(),
               start.velocity(i).head<2>()});
+    // The encounter amplifies the rounding of the start, so the reference begins from the same.
+    start.set_position(i, {flat.position(i).x(), flat.position(i).y(), 0});
+    start.set_velocity(i, {flat.velocity(i).x(), flat.velocity(i).y(), 0});
   }
   Simulation sim{flat, newton, WisdomHolman{.step = 0.02}};
   CHECK(sim.advance_to(1).encounters == 2);

@@ -104,6 +104,13 @@ TEST_CASE_TEMPLATE("A stiff body is followed in long steps", S, Radau<>, Adaptiv
   }
 }
 
+TEST_CASE("Adaptive notices stiffness soon, however the start is rounded") {
+  for (int k = 0; k < 300; ++k) {
+    Simulation sim{body_at(0, 1 + k * 0x1p-52), forced_stiffly};
+    CHECK(sim.advance_to(10).steps < 150);
+  }
+}
+
 TEST_CASE("Adaptive changes to Radau and back, says so, and is not moved by watching") {
   Simulation sim{body_at(2, 0), relaxing};
   Simulation watched = sim;

@@ -254,14 +254,16 @@ class RadauSolver {
     if (Lanes::width > 1 && f.takes_packs) {
       W* const q = arguments_.data();
       for (int g = 0; g < Lanes::groups; ++g) {
-        if (g * Lanes::width < table.stages) {
-          for (int i = 0; i < n; ++i) q[i] = W(from.q[i]) + drifts_[i].parts[g];
-          for (int i = 0; i < count; ++i) q[n + i] = W(from.u[i]) + gains_[i].parts[g];
-          const W& c = table.nodes.parts[g];
-          const W t = mul_add(c, W(interval.length), W(static_cast<T>(interval.begin)));
-          f.evaluate_packs(select(c == W(1), W(static_cast<T>(interval.end)), t), q, q + n,
-                           q + n + count);
+        if (g * Lanes::width >= table.stages) {
+          for (int i = 0; i < count; ++i) modes_[i].lanes.parts[g] = W(0);
+          continue;
         }
+        for (int i = 0; i < n; ++i) q[i] = W(from.q[i]) + drifts_[i].parts[g];
+        for (int i = 0; i < count; ++i) q[n + i] = W(from.u[i]) + gains_[i].parts[g];
+        const W& c = table.nodes.parts[g];
+        const W t = mul_add(c, W(interval.length), W(static_cast<T>(interval.begin)));
+        f.evaluate_packs(select(c == W(1), W(static_cast<T>(interval.end)), t), q, q + n,
+                         q + n + count);
         for (int i = 0; i < count; ++i)
           modes_[i].lanes.parts[g] = q[n + count + i] - rates_[i].parts[g];
       }

@@ -5,6 +5,7 @@
 
 #include <impetus/io/file.hpp>
 #include <impetus/io/scale.hpp>
+#include <optional>
 
 namespace impetus {
 namespace detail {

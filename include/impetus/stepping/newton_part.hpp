@@ -108,7 +108,7 @@ class NewtonPart<S, When> {
     const R earlier_signs = std::exchange(signs_, R(0));
     if (!any(roughness < R(0.25))) return R(0) < R(0);
     const R reach = gauge.reach(accelerate, scratch);
-    const auto held_back = reach > R(0.25) && 32 * roughness < reach;
+    const auto held_back = reach > R(least_reach) && 32 * roughness < reach;
     if constexpr (solves) {
       if (all(held_back)) {
         ++report.method_changes;
@@ -138,6 +138,9 @@ class NewtonPart<S, When> {
   }
 
  private:
+  /// At tight tolerances a fast decay holds an explicit method to a tenth of its time scale, far
+  /// below the limit of stability. A member of an ensemble cannot return, and needs a surer sign.
+  static constexpr double least_reach = solves ? 0.0625 : 0.25;
   /// Between looks, in steps. One costs up to 6 evaluations.
   static constexpr int shortest_gap = 16;
   static constexpr int longest_gap = 512;
