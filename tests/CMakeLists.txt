@@ -96,9 +96,11 @@ set_tests_properties(build.refusals PROPERTIES LABELS "build;docs")
 # Settings of Eigen and of the compiler that must work, or be refused.
 impetus_add_program(eigen_settings EXCLUDE_FROM_ALL settings/eigen.cpp)
 add_dependencies(docs eigen_settings)
-target_compile_definitions(eigen_settings PRIVATE EIGEN_DEFAULT_TO_ROW_MAJOR EIGEN_DONT_VECTORIZE
-                           EIGEN_DEFAULT_DENSE_INDEX_TYPE=int)
-target_compile_options(eigen_settings PRIVATE "$<$<CXX_COMPILER_ID:GNU,Clang>:-O0;-Wno-conversion>")
+target_compile_definitions(eigen_settings PRIVATE EIGEN_DEFAULT_TO_ROW_MAJOR EIGEN_DONT_VECTORIZE)
+target_compile_options(eigen_settings PRIVATE $<$<CXX_COMPILER_ID:GNU,Clang>:-O0>)
+# Indices of type int ask for narrowing, which clang-tidy would report at each index.
+set_source_files_properties(settings/eigen.cpp PROPERTIES COMPILE_OPTIONS
+  "$<$<CXX_COMPILER_ID:GNU>:-DEIGEN_DEFAULT_DENSE_INDEX_TYPE=int;-Wno-conversion>")
 add_test(NAME build.eigen_settings CONFIGURATIONS docs COMMAND eigen_settings)
 add_test(NAME build.unsafe_math CONFIGURATIONS docs COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -O1 -funsafe-math-optimizations
          -I${PROJECT_SOURCE_DIR}/include -I${eigen_include} -x c++ -c
