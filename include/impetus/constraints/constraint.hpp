@@ -43,6 +43,15 @@ class ConstraintView {
 struct ConstraintNames {
   /// For each index its body now, or -1 if that is removed. It is empty until bodies come or go.
   std::vector<Index> bodies;
+  std::vector<std::int64_t> ids;  ///< of the bodies that the indices meant
+
+  void renumber(const Renumbering& renumbering) {
+    if (ids.empty()) {
+      for (Index i = 0; i < renumbering.size(); ++i) ids.push_back(renumbering.id(i));
+    }
+    bodies.clear();
+    for (const std::int64_t id : ids) bodies.push_back(renumbering.find(id).value_or(-1));
+  }
 
   Index operator()(Index written) const {
     return written >= 0 && written < std::ssize(bodies) ? bodies[written] : written;
@@ -184,8 +193,6 @@ class TypedConstraint final : public ConstraintFunction<S> {
 template <class F>
 struct Constraint : ForceBase {
   F function;
-  /// The ids of the bodies that its indices meant, once bodies have come or gone.
-  std::vector<std::int64_t> ids = {};
   detail::ConstraintNames names = {};
 
   static constexpr bool acts_across_box = false;
@@ -212,13 +219,7 @@ struct Constraint : ForceBase {
   }
 
   /// The function goes on naming its bodies as it did. Without one of them it does not act.
-  void renumber(const Renumbering& renumbering) {
-    if (ids.empty()) {
-      for (Index i = 0; i < renumbering.size(); ++i) ids.push_back(renumbering.id(i));
-    }
-    names.bodies.clear();
-    for (const std::int64_t id : ids) names.bodies.push_back(renumbering.find(id).value_or(-1));
-  }
+  void renumber(const Renumbering& renumbering) { names.renumber(renumbering); }
 };
 
 /// `function(s)` stays zero: a number, or each entry of a small vector. It may read `s.time()`,

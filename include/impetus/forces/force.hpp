@@ -190,8 +190,8 @@ IMPETUS_DETAIL_INLINE void evaluate(const F& force, const View<Vectors, P, true>
                                     Vectors& result, Scratch& scratch) {
   result.fill(-0.0);  // The one value whose addition the compiler may drop.
   clear_rates(view);
-  if constexpr (requires { force.move_variables_alone(view); }) {
-    force.move_variables_alone(view);
+  if constexpr (requires { move_variables_alone(force, view); }) {
+    move_variables_alone(force, view);
   } else {
     Accelerations<Vectors, P> out(result, view.properties());
     detail::accelerate(force, view, out, scratch);

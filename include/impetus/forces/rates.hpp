@@ -127,6 +127,34 @@ Rate<F> rate(Index variable, F function) {
   return {{}, variable, std::move(function)};
 }
 
+template <class F>
+struct Ode;
+
+namespace detail {
+
+/// The bare function, on arrays of this length.
+template <class F, class S>
+IMPETUS_DETAIL_INLINE void add_rates(const Ode<F>& ode, const S& t, const S* variables, S* rates,
+                                     Index count) {
+  const VariablesIn<S> y(variables, count);
+  RatesOut<S> dy(rates, count);
+  ode.function(t, y, dy);
+}
+
+template <class F, class V, class S>
+IMPETUS_DETAIL_INLINE void add_rates(const Ode<F>& ode, const V& view, S* rates) {
+  add_rates(ode, view.time(), ViewAccess::variables(view).template data<S>(), rates,
+            view.variable_count());
+}
+
+/// What `accelerate` does, where there is no other term. `evaluate` finds it by its argument.
+template <class F, class V>
+IMPETUS_DETAIL_INLINE void move_variables_alone(const Ode<F>& ode, const V& view) {
+  if (auto* const rates = ViewAccess::rates(view)) add_rates(ode, view, rates);
+}
+
+}  // namespace detail
+
 /// The rates of all variables, from one function. `ode` makes it.
 template <class F>
 struct Ode : detail::MovesNoBody {
@@ -154,30 +182,8 @@ struct Ode : detail::MovesNoBody {
     S* const own = scratch.template of<S>();
     if (rates == nullptr) return;
     for (Index k = 0; k < view.variable_count(); ++k) own[k] = -0.0;
-    add_to(view, own);
+    detail::add_rates(*this, view, own);
     for (Index k = 0; k < view.variable_count(); ++k) rates[k] += own[k];
-  }
-
-  /// The bare function, on arrays of this length.
-  template <class S>
-  IMPETUS_DETAIL_INLINE void add_rates(const S& t, const S* variables, S* rates,
-                                       Index count) const {
-    const detail::VariablesIn<S> y(variables, count);
-    detail::RatesOut<S> dy(rates, count);
-    function(t, y, dy);
-  }
-
-  /// What `accelerate` does, where there is no other term.
-  template <class V>
-  IMPETUS_DETAIL_INLINE void move_variables_alone(const V& view) const {
-    if (auto* const rates = detail::ViewAccess::rates(view)) add_to(view, rates);
-  }
-
- private:
-  template <class V, class S>
-  IMPETUS_DETAIL_INLINE void add_to(const V& view, S* rates) const {
-    add_rates(view.time(), detail::ViewAccess::variables(view).template data<S>(), rates,
-              view.variable_count());
   }
 };
 

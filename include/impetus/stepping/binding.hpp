@@ -299,7 +299,7 @@ static constexpr void with_engine_for(const Situation& situation, const Use& use
   } else if constexpr (bounds.moves_variables) {
     if constexpr (watches_stiffness<Options> && !chooses_as_in_lanes<Options> &&
                   bounds.accepts_packs && lanes<T> >= most_few_variables &&
-                  requires(const F& force, T* y) { force.add_rates(T(), y, y, 0); }) {
+                  requires(const F& force, T* y) { add_rates(force, T(), y, y, 0); }) {
       if (situation.bodies == 0 && situation.variables > 0 &&
           situation.variables <= most_few_variables)
         return use.template operator()<UnlessStiff<FewVariablesMethod>, SlotsFor<S>, bounds>();

@@ -116,7 +116,7 @@ class SlotProblem {
   template <ForceLike F = Plain>
   IMPETUS_DETAIL_INLINE void rates(const Wide<T>& t, const Wide<T>* y, Wide<T>* dy, Index count) {
     evaluations += lanes<T>;
-    static_cast<const HeldForce<S, F>&>(context_.force).force().add_rates(t, y, dy, count);
+    add_rates(static_cast<const HeldForce<S, F>&>(context_.force).force(), t, y, dy, count);
   }
 
   std::int64_t evaluations = 0;
