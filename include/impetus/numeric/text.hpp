@@ -46,7 +46,8 @@ std::string setting_text(const char* name, const T& value) {
 /// Whether all of `text` is a number of this type.
 template <Number T>
 bool parse_number(std::string_view text, T& value) {
-  if constexpr (HasFromChars<T>) {
+  // MinGW's `from_chars` reads a `long double` as a `double`.
+  if constexpr (HasFromChars<T> && !std::same_as<T, long double>) {
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
     return error == std::errc{} && end == text.data() + text.size();
   } else {
