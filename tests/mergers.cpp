@@ -99,6 +99,21 @@ TEST_CASE("A merger keeps mass, momentum, charge and volume, and takes in whom i
   CHECK_REFUSED("cannot run backwards", sim.advance_to(0));
 }
 
+TEST_CASE("A chain of mergers is one instant, also where no callback edits the state") {
+  // The third body touches neither of the two, but overlaps the one that they become.
+  Space start;
+  start.add({1, {-2, 0, 0}, {1, 0, 0}, 0, 1});
+  start.add({.mass = 1, .position = {1, 0, 0}, .radius = 1});
+  start.add({.mass = 1, .position = {0, 1.2, 0}, .radius = 0.25});
+  std::vector<Index> left;
+  Merging sim;
+  sim = coasting(start, {.on_impact = [&](const Impact<>&) { left.push_back(sim.state().size()); },
+                         .merge = true});
+  CHECK(sim.advance_to(3).mergers == 2);
+  CHECK(left == std::vector<Index>{1, 1});
+  CHECK((sim.state().position(0) - Vec3(2.0 / 3, 0.4, 0)).norm() < 1e-12);
+}
+
 TEST_CASE("Bodies merge across a periodic box, into a pinned one, at the start and beside a wall") {
   Space ring;
   ring.set_box({10, 0, 0});
