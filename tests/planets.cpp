@@ -346,10 +346,11 @@ TEST_CASE("It works in a plane, in float and at a fixed capacity" * slow) {
   Simulation sim{flat, newton, WisdomHolman{.step = 0.02}};
   CHECK(sim.advance_to(1).encounters == 2);
   const Space right = naively_at(start, 1);
-  // Each of the 50 steps may round a position by 2^-24 of its size. The comet is near r = 6.
+  // The comet passes the star at 0.03, where each rounding of its speed changes its energy by up to
+  // 2^-24 v^2 = 4e-6. That scatters its end by a few times as much.
   for (Index i = 0; i < start.size(); ++i) {
     CHECK((sim.state().position(i).cast<double>() - right.position(i).head<2>()).norm() <
-          50 * 0x1p-24 * std::max(1.0, right.position(i).norm()));
+          (i == 3 ? 2e-5 : 5e-6));
   }
 }
 
