@@ -17,8 +17,7 @@ struct BathMethod {
     if (!force.reacts && !force.has_mass_matrix) return;
     refuse(
         "a heat bath cannot act with ropes, DryFriction or a lagrangian(). Use rods or springs, "
-        "and "
-        "the bath's own friction.");
+        "and the bath's own friction.");
   }
 
   static std::string settings_text(const auto& bath) {

@@ -61,8 +61,7 @@ using StepError = detail::StepErrorIn<double>;
 /// - optionally `static void check_force(const ForceTraits&, bool at_fixed_step)`, which throws for
 ///   a force that it cannot take;
 /// - optionally `static std::string settings_text(stepper)`: its own options, which must be the
-/// same
-///   where a checkpoint is loaded;
+///   same where a checkpoint is loaded;
 /// - optionally `takes_members = true`, if its worker runs on packs of an ensemble's members;
 /// - `template <class Vectors> class Worker`, which holds scratch. It is made at set-up and after
 ///   each edit, from `(stepper, f)` if it can be and otherwise from the number of bodies. It has

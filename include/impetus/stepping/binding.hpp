@@ -177,190 +177,189 @@ class Binding final : public HeldForce<S, F> {
     return with_reactions(force);
   }();
 
-  static constexpr Abilities abilities{
-      .velocities = has_velocities,
-      .variables = has_variables,
-      .constrained_form = rattles,
-      .overdamped = requires {requires Options::Method::is_overdamped;
-}, .collisions = Extended, .derivatives = is_dual<T>
-};  // namespace impetus::detail
-static_assert(assert_fit<Held::known, abilities>());
+  static constexpr bool overdamped = requires { requires Options::Method::is_overdamped; };
+  static constexpr Abilities abilities{.velocities = has_velocities,
+                                       .variables = has_variables,
+                                       .constrained_form = rattles,
+                                       .overdamped = overdamped,
+                                       .collisions = Extended,
+                                       .derivatives = is_dual<T>};
+  static_assert(assert_fit<Held::known, abilities>());
 
-public:
-Binding(F force, Options options) : Held(std::move(force)), stepper(std::move(options)) {
-  this->is_extended = Extended;
-}
-Cloned<BoundForce<S>> clone(Room* rooms) const override {
-  return clone_of<BoundForce<S>>(*this, rooms);
-}
-
-Options stepper;
-
-/// What the engine and the scratch remember. With `Strict`, a method that cannot say so does not
-/// compile.
-template <bool Strict>
-void archive(Engine<S>& engine, Archive& ar) {
-  with_engine_for(engine.chosen_for, [&]<class M, class Fields, ForceTraits Traits>() {
-    using Chosen = EngineFor<M, Fields, Traits>;
-    static_assert(Chosen::can_archive || !Strict,
-                  "impetus: for checkpoints, a method's Memory needs a member "
-                  "`void archive(auto& ar) { ar(its, members); }`.");
-    static_cast<Chosen&>(engine).archive(ar);
-  });
-  if (ar.section("scratch")) detail::archive(this->scratch(Purpose::step), ar);
-}
-
-/// The memory that the larger of the engines for one body and for a full state takes.
-static constexpr std::size_t engine_size() {
-  std::size_t size = 0;
-  ForceTraits force = bounds;
-  force.moves_variables = false;
-  for (const Index bodies : {1, S::capacity}) {
-    with_engine_for({bodies, 0, force}, [&]<class M, class Fields, ForceTraits Traits>() {
-      size = std::max(size, sizeof(EngineFor<M, Fields, Traits>));
-    });
+ public:
+  Binding(F force, Options options) : Held(std::move(force)), stepper(std::move(options)) {
+    this->is_extended = Extended;
   }
-  return size;
-}
+  Cloned<BoundForce<S>> clone(Room* rooms) const override {
+    return clone_of<BoundForce<S>>(*this, rooms);
+  }
 
-private:
-/// Whether a method's engine need not know the force, and so is compiled once for all forces.
-template <class M, class Fields, ForceTraits Traits>
-static constexpr bool opaque = !inlines_force<Fields, Traits> && requires {
-  requires M::template Worker<Fields>::needs_only_accelerations;
-};
-template <class M, class Fields, ForceTraits Traits>
-static constexpr bool on_packs =
-    Traits.accepts_packs && requires { requires M::template Worker<Fields>::evaluates_packs; };
+  Options stepper;
 
-/// For an `AnyForce`, one engine serves with variables and without, if it can.
-template <class M, class Fields, ForceTraits Traits>
-static constexpr bool on_slots =
-    Traits.moves_variables ||
-    (Traits.chosen_at_run_time && Traits.uses_velocity && S::capacity == Dynamic && has_variables &&
-     opaque<M, Fields, Traits>);
-
-using Own = typename OwnEngine<typename Options::Method, S>::Type;
-
-template <class M, class Fields, ForceTraits Traits>
-using WithWorker = MethodEngine<
-    S, M, Fields,
-    std::conditional_t<
-        on_slots<M, Fields, Traits>,
-        SlotProblem<S, on_packs<M, Fields, Traits>,
-                    std::conditional_t<std::derived_from<M, FewVariablesMethod>, F, void>>,
-        std::conditional_t<opaque<M, Fields, Traits> || !has_worker<M>,
-                           OpaqueProblem<S, Traits.uses_velocity, on_packs<M, Fields, Traits>>,
-                           Problem<S, F, Traits, may_react>>>,
-    HasStep<Options>, HasTolerance<Options>>;
-
-template <class M, class Fields, ForceTraits Traits>
-using EngineFor = std::conditional_t<std::is_void_v<Own>, WithWorker<M, Fields, Traits>, Own>;
-
-/// Calls `use.operator()<Method, Fields, Traits>()` with what suits a situation.
-template <class Use>
-static constexpr void with_engine_for(const Situation& situation, const Use& use) {
-  const auto choose_free = [&]<int N, ForceTraits Traits>() {
-    Choice<Options>::template choose<T, N, Traits>(situation, [&]<class M>() {
-      // Only then can a fast mode die out, and so leave the motion stiff.
-      constexpr bool damps =
-          Traits.uses_velocity && (Held::known.uses_velocity || Held::known.moves_variables);
-      using Fit =
-          std::conditional_t<!damps, typename WithoutVelocity<M>::Type,
-                             std::conditional_t<watches_stiffness<Options>, UnlessStiff<M>, M>>;
-      use.template operator()<Fit, Field<T, S::dimensions, N>, Traits>();
+  /// What the engine and the scratch remember. With `Strict`, a method that cannot say so does not
+  /// compile.
+  template <bool Strict>
+  void archive(Engine<S>& engine, Archive& ar) {
+    with_engine_for(engine.chosen_for, [&]<class M, class Fields, ForceTraits Traits>() {
+      using Chosen = EngineFor<M, Fields, Traits>;
+      static_assert(Chosen::can_archive || !Strict,
+                    "impetus: for checkpoints, a method's Memory needs a member "
+                    "`void archive(auto& ar) { ar(its, members); }`.");
+      static_cast<Chosen&>(engine).archive(ar);
     });
-  };
-  const auto choose = [&]<int N, ForceTraits Traits>() {
-    constexpr bool may_rattle =
-        rattles && Traits.constrains && Traits.uses_velocity >= has_velocities;
-    if constexpr (may_rattle) {
-      if (situation.force.constrains)
-        return use.template operator()<Rattle, Field<T, S::dimensions, N>, Traits>();
+    if (ar.section("scratch")) detail::archive(this->scratch(Purpose::step), ar);
+  }
+
+  /// The memory that the larger of the engines for one body and for a full state takes.
+  static constexpr std::size_t engine_size() {
+    std::size_t size = 0;
+    ForceTraits force = bounds;
+    force.moves_variables = false;
+    for (const Index bodies : {1, S::capacity}) {
+      with_engine_for({bodies, 0, force}, [&]<class M, class Fields, ForceTraits Traits>() {
+        size = std::max(size, sizeof(EngineFor<M, Fields, Traits>));
+      });
     }
-    if constexpr (!may_rattle || Traits.chosen_at_run_time)
-      choose_free.template operator()<N, Traits>();
+    return size;
+  }
+
+ private:
+  /// Whether a method's engine need not know the force, and so is compiled once for all forces.
+  template <class M, class Fields, ForceTraits Traits>
+  static constexpr bool opaque = !inlines_force<Fields, Traits> && requires {
+    requires M::template Worker<Fields>::needs_only_accelerations;
   };
-  if constexpr (bounds.chosen_at_run_time) {
-    constexpr auto only_bodies = [](bool uses_velocity) {
-      ForceTraits force = bounds;
-      force.uses_velocity = uses_velocity;
-      force.moves_variables = false;
-      return force;
+  template <class M, class Fields, ForceTraits Traits>
+  static constexpr bool on_packs =
+      Traits.accepts_packs && requires { requires M::template Worker<Fields>::evaluates_packs; };
+
+  /// For an `AnyForce`, one engine serves with variables and without, if it can.
+  template <class M, class Fields, ForceTraits Traits>
+  static constexpr bool on_slots =
+      Traits.moves_variables ||
+      (Traits.chosen_at_run_time && Traits.uses_velocity && S::capacity == Dynamic &&
+       has_variables && opaque<M, Fields, Traits>);
+
+  using Own = typename OwnEngine<typename Options::Method, S>::Type;
+
+  template <class M, class Fields, ForceTraits Traits>
+  using WithWorker = MethodEngine<
+      S, M, Fields,
+      std::conditional_t<
+          on_slots<M, Fields, Traits>,
+          SlotProblem<S, on_packs<M, Fields, Traits>,
+                      std::conditional_t<std::derived_from<M, FewVariablesMethod>, F, void>>,
+          std::conditional_t<opaque<M, Fields, Traits> || !has_worker<M>,
+                             OpaqueProblem<S, Traits.uses_velocity, on_packs<M, Fields, Traits>>,
+                             Problem<S, F, Traits, may_react>>>,
+      HasStep<Options>, HasTolerance<Options>>;
+
+  template <class M, class Fields, ForceTraits Traits>
+  using EngineFor = std::conditional_t<std::is_void_v<Own>, WithWorker<M, Fields, Traits>, Own>;
+
+  /// Calls `use.operator()<Method, Fields, Traits>()` with what suits a situation.
+  template <class Use>
+  static constexpr void with_engine_for(const Situation& situation, const Use& use) {
+    const auto choose_free = [&]<int N, ForceTraits Traits>() {
+      Choice<Options>::template choose<T, N, Traits>(situation, [&]<class M>() {
+        // Only then can a fast mode die out, and so leave the motion stiff.
+        constexpr bool damps =
+            Traits.uses_velocity && (Held::known.uses_velocity || Held::known.moves_variables);
+        using Fit =
+            std::conditional_t<!damps, typename WithoutVelocity<M>::Type,
+                               std::conditional_t<watches_stiffness<Options>, UnlessStiff<M>, M>>;
+        use.template operator()<Fit, Field<T, S::dimensions, N>, Traits>();
+      });
     };
-    if constexpr (has_variables && bounds.moves_variables) {
-      if (situation.force.moves_variables) return choose.template operator()<Dynamic, bounds>();
-    }
-    if constexpr (has_velocities) {
-      if (situation.force.uses_velocity)
-        return choose.template operator()<S::capacity, only_bodies(true)>();
-    }
-    choose.template operator()<S::capacity, only_bodies(false)>();
-  } else if constexpr (bounds.moves_variables) {
-    if constexpr (watches_stiffness<Options> && !chooses_as_in_lanes<Options> &&
-                  bounds.accepts_packs && lanes<T> >= most_few_variables &&
-                  requires(const F& force, T* y) { add_rates(force, T(), y, y, 0); }) {
-      if (situation.bodies == 0 && situation.variables > 0 &&
-          situation.variables <= most_few_variables)
-        return use.template operator()<UnlessStiff<FewVariablesMethod>, SlotsFor<S>, bounds>();
-    }
-    if constexpr (has_variables) choose.template operator()<Dynamic, bounds>();
-  } else {
-    // A state of run-time size that holds one body runs as if its type said so.
-    if constexpr (S::capacity == Dynamic && !may_react && !is_pack<T> && !bounds.noisy &&
-                  has_worker<typename Options::Method>) {
-      if (situation.bodies == 1) return choose.template operator()<1, bounds>();
-    }
-    choose.template operator()<S::capacity, bounds>();
-  }
-}
-
-IMPETUS_DETAIL_COLD Cloned<Engine<S>> make_engine(const F& force, typename Held::Scratch& scratch,
-                                                  const S& state, ForceTraits& present) override {
-  if constexpr (bounds.chosen_at_run_time) require_fit(present, abilities);
-  present = with_reactions(present);
-  auto settings = settings_of<Lane<T>>(stepper);
-  if constexpr (requires { Options::Method::check_force(present, true); })
-    Options::Method::check_force(present, settings.step > 0);
-  if constexpr (bounds.noisy && HasTolerance<Options>) {
-    allow_for_noise(settings, noise_of(as_force(force), view_of(state)).relative);
-  }
-  const Situation situation{state.size(), settings.tolerance, present,
-                            present.moves_variables ? state.variable_count() : 0};
-  Cloned<Engine<S>> engine;
-  with_engine_for(situation, [&]<class M, class Fields, ForceTraits Traits>() {
-    using Chosen = EngineFor<M, Fields, Traits>;
-    using Whole = Problem<S, F, Traits, may_react>;
-    constexpr bool solves = newton_of<M> != Newton::never && !is_pack<T>;
-    if constexpr ((opaque<M, Fields, Traits> && on_packs<M, Fields, Traits>) ||
-                  (solves && Traits.accepts_packs && lanes<T> > 1))
-      this->accelerate_packs = &Held::template accelerate_on<Wide<T>>;
-    // A law on bodies alone has never had to take dual numbers under `Adaptive`. For the many
-    // columns of a cloth, differences in lanes are three times as fast.
-    if constexpr (solves && Traits.accepts_packs && !Traits.chosen_at_run_time &&
-                  std::floating_point<T> &&
-                  (newton_of<M> == Newton::radau || (has_worker<M> && Traits.moves_variables)))
-      this->accelerate_duals = &Held::template accelerate_on<JacobianDual<T>>;
-    if constexpr (std::same_as<Chosen, Own>) {
-      engine = engine.template make<Chosen>(this->engine_rooms, settings, situation,
-                                            std::as_const(stepper), force, state, Extended);
-    } else if constexpr (RandomMethod<M>) {
-      engine = engine.template make<Chosen>(this->engine_rooms, settings, situation,
-                                            situation.slots(), std::as_const(stepper), state);
-    } else if constexpr (!Traits.moves_variables &&
-                         std::is_constructible_v<typename M::template Worker<Fields>,
-                                                 const Options&, Whole&>) {
-      Whole f({*this, state, nullptr}, force, scratch);
-      engine = engine.template make<Chosen>(this->engine_rooms, settings, situation,
-                                            std::as_const(stepper), f);
+    const auto choose = [&]<int N, ForceTraits Traits>() {
+      constexpr bool may_rattle =
+          rattles && Traits.constrains && Traits.uses_velocity >= has_velocities;
+      if constexpr (may_rattle) {
+        if (situation.force.constrains)
+          return use.template operator()<Rattle, Field<T, S::dimensions, N>, Traits>();
+      }
+      if constexpr (!may_rattle || Traits.chosen_at_run_time)
+        choose_free.template operator()<N, Traits>();
+    };
+    if constexpr (bounds.chosen_at_run_time) {
+      constexpr auto only_bodies = [](bool uses_velocity) {
+        ForceTraits force = bounds;
+        force.uses_velocity = uses_velocity;
+        force.moves_variables = false;
+        return force;
+      };
+      if constexpr (has_variables && bounds.moves_variables) {
+        if (situation.force.moves_variables) return choose.template operator()<Dynamic, bounds>();
+      }
+      if constexpr (has_velocities) {
+        if (situation.force.uses_velocity)
+          return choose.template operator()<S::capacity, only_bodies(true)>();
+      }
+      choose.template operator()<S::capacity, only_bodies(false)>();
+    } else if constexpr (bounds.moves_variables) {
+      if constexpr (watches_stiffness<Options> && !chooses_as_in_lanes<Options> &&
+                    bounds.accepts_packs && lanes<T> >= most_few_variables &&
+                    requires(const F& force, T* y) { add_rates(force, T(), y, y, 0); }) {
+        if (situation.bodies == 0 && situation.variables > 0 &&
+            situation.variables <= most_few_variables)
+          return use.template operator()<UnlessStiff<FewVariablesMethod>, SlotsFor<S>, bounds>();
+      }
+      if constexpr (has_variables) choose.template operator()<Dynamic, bounds>();
     } else {
-      engine =
-          engine.template make<Chosen>(this->engine_rooms, settings, situation, situation.slots());
+      // A state of run-time size that holds one body runs as if its type said so.
+      if constexpr (S::capacity == Dynamic && !may_react && !is_pack<T> && !bounds.noisy &&
+                    has_worker<typename Options::Method>) {
+        if (situation.bodies == 1) return choose.template operator()<1, bounds>();
+      }
+      choose.template operator()<S::capacity, bounds>();
     }
-  });
-  return engine;
-}
-}
-;
+  }
+
+  IMPETUS_DETAIL_COLD Cloned<Engine<S>> make_engine(const F& force, typename Held::Scratch& scratch,
+                                                    const S& state, ForceTraits& present) override {
+    if constexpr (bounds.chosen_at_run_time) require_fit(present, abilities);
+    present = with_reactions(present);
+    auto settings = settings_of<Lane<T>>(stepper);
+    if constexpr (requires { Options::Method::check_force(present, true); })
+      Options::Method::check_force(present, settings.step > 0);
+    if constexpr (bounds.noisy && HasTolerance<Options>) {
+      allow_for_noise(settings, noise_of(as_force(force), view_of(state)).relative);
+    }
+    const Situation situation{state.size(), settings.tolerance, present,
+                              present.moves_variables ? state.variable_count() : 0};
+    Cloned<Engine<S>> engine;
+    with_engine_for(situation, [&]<class M, class Fields, ForceTraits Traits>() {
+      using Chosen = EngineFor<M, Fields, Traits>;
+      using Whole = Problem<S, F, Traits, may_react>;
+      constexpr bool solves = newton_of<M> != Newton::never && !is_pack<T>;
+      if constexpr ((opaque<M, Fields, Traits> && on_packs<M, Fields, Traits>) ||
+                    (solves && Traits.accepts_packs && lanes<T> > 1))
+        this->accelerate_packs = &Held::template accelerate_on<Wide<T>>;
+      // A law on bodies alone has never had to take dual numbers under `Adaptive`. For the many
+      // columns of a cloth, differences in lanes are three times as fast.
+      if constexpr (solves && Traits.accepts_packs && !Traits.chosen_at_run_time &&
+                    std::floating_point<T> &&
+                    (newton_of<M> == Newton::radau || (has_worker<M> && Traits.moves_variables)))
+        this->accelerate_duals = &Held::template accelerate_on<JacobianDual<T>>;
+      if constexpr (std::same_as<Chosen, Own>) {
+        engine = engine.template make<Chosen>(this->engine_rooms, settings, situation,
+                                              std::as_const(stepper), force, state, Extended);
+      } else if constexpr (RandomMethod<M>) {
+        engine = engine.template make<Chosen>(this->engine_rooms, settings, situation,
+                                              situation.slots(), std::as_const(stepper), state);
+      } else if constexpr (!Traits.moves_variables &&
+                           std::is_constructible_v<typename M::template Worker<Fields>,
+                                                   const Options&, Whole&>) {
+        Whole f({*this, state, nullptr}, force, scratch);
+        engine = engine.template make<Chosen>(this->engine_rooms, settings, situation,
+                                              std::as_const(stepper), f);
+      } else {
+        engine = engine.template make<Chosen>(this->engine_rooms, settings, situation,
+                                              situation.slots());
+      }
+    });
+    return engine;
+  }
+};
 
 }  // namespace impetus::detail
